@@ -1,0 +1,49 @@
+"""Tag text by copying tags from similar labelled examples."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from neighbor_tagger.configuration_neighbor_tagger import NeighborTaggerConfig
+    from neighbor_tagger.decoding_neighbor_tagger import decode_dp, decode_marginal
+    from neighbor_tagger.examples_neighbor_tagger import Example
+    from neighbor_tagger.formats.reading import read_examples
+    from neighbor_tagger.formats.writing import write_examples
+    from neighbor_tagger.modeling_neighbor_tagger import BertForNeighborTokenCopy
+    from neighbor_tagger.pipeline_neighbor_tagger import NeighborTaggerPipeline
+    from neighbor_tagger.results_neighbor_tagger import Result
+    from neighbor_tagger.training.evaluation import evaluate
+
+__version__ = "0.1.0"
+__all__ = [
+    "BertForNeighborTokenCopy",
+    "Example",
+    "NeighborTaggerConfig",
+    "NeighborTaggerPipeline",
+    "Result",
+    "decode_dp",
+    "decode_marginal",
+    "evaluate",
+    "read_examples",
+    "write_examples",
+]
+
+# Each name is imported on first use, so that `neighbor-tagger --help` and reading a file do not wait for torch.
+_MODULES = {
+    "BertForNeighborTokenCopy": "modeling_neighbor_tagger",
+    "Example": "examples_neighbor_tagger",
+    "NeighborTaggerConfig": "configuration_neighbor_tagger",
+    "NeighborTaggerPipeline": "pipeline_neighbor_tagger",
+    "Result": "results_neighbor_tagger",
+    "decode_dp": "decoding_neighbor_tagger",
+    "decode_marginal": "decoding_neighbor_tagger",
+    "evaluate": "training.evaluation",
+    "read_examples": "formats.reading",
+    "write_examples": "formats.writing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'neighbor_tagger' has no attribute {name!r}")
+    return getattr(import_module(f"neighbor_tagger.{_MODULES[name]}"), name)

@@ -1,0 +1,129 @@
+"""The command line's arguments. Nothing here imports torch, so that `--help` answers at once."""
+
+import argparse
+from typing import Any
+
+from .. import __version__
+from ..formats.options import ANNOTATION_CHOICES, FORMATS, TEXT_FORMATS
+from ..tags_neighbor_tagger import SCHEMES
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+# Options that go to `read_examples` and to `tag` under their own names.
+READING: dict[str, dict[str, Any]] = {
+    "encoding": {"help": "the files' text encoding (default: utf-8)"},
+    "tag_column": {"metavar": "COLUMN", "help": "the column with the tags: a name, a number from 1, upos or xpos"},
+    "tag_names": {"type": _names, "metavar": "A,B,...", "help": "the names of tags given as numbers, from 0 up"},
+    "scheme": {"choices": SCHEMES, "help": "how tags mark spans; plain is one tag per word (default: by the tags)"},
+    "keep_longest": {"action": "store_true", "help": "of overlapping spans, keep the longest"},
+    "annotation": {"choices": ANNOTATION_CHOICES, "help": "which of a text's disagreeing annotations to take"},
+    "keep_unmarked": {"action": "store_true", "help": "take texts in which an export marks nothing as all O"},
+    "case_sensitive": {"action": "store_true", "help": "keep labels that differ only in case apart"},
+}
+DECODING: dict[str, dict[str, Any]] = {
+    "decode": {"choices": ("marginal", "dp"), "help": "tag word by word, or copy whole segments"},
+    "segment_cost": {"type": float, "metavar": "COST", "help": "under dp, the cost of starting a segment"},
+    "num_neighbors": {"type": int, "metavar": "N", "help": "how many stored sentences to copy from"},
+    "well_formed": {"action": argparse.BooleanOptionalAction, "help": "let I-x follow only B-x or I-x"},
+    "min_score": {"type": float, "metavar": "P", "help": "leave out spans with a lower score"},
+}
+
+
+def chosen(arguments: argparse.Namespace, options: dict[str, Any]) -> dict[str, Any]:
+    """The values that the user gave for `options`."""
+    return {name: value for name in options if (value := getattr(arguments, name)) is not None}
+
+
+def _add_group(parser: argparse.ArgumentParser, title: str, options: dict[str, dict[str, Any]]) -> Any:
+    group = parser.add_argument_group(title)
+    for name, settings in options.items():
+        group.add_argument("--" + name.replace("_", "-"), **settings)
+    return group
+
+
+def _add_reading(parser: argparse.ArgumentParser) -> None:
+    group = _add_group(parser, "reading examples", READING)
+    group.add_argument("--input-format", choices=FORMATS, help="default: by the file's name and content")
+    group.add_argument("--labels", type=_names, metavar="A,B,...", help="the labels that the examples were checked for")
+
+
+def _add_selection(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--id", dest="ids", nargs="+", action="extend", metavar="ID", help="the examples with these ids"
+    )
+    parser.add_argument("--label", help="the examples that hold this label")
+    parser.add_argument("--source", help="the examples from this file, or with this source")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="neighbor-tagger", description="Tag text by copying tags from similar labelled examples."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str, model: str | None = "the model's folder") -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary[0].upper() + summary[1:] + ".")
+        if model:
+            sub.add_argument("model", metavar="MODEL", help=model)
+        sub.add_argument("--device", help="cpu, cuda, mps, ... (default: cuda if there is one)")
+        return sub
+
+    readable = "the model's folder, or its name on the Hub"
+    encoder = "an encoder's Hub name or folder (default: dslim/bert-base-NER)"
+
+    sub = command("demo", "build a tagger from a few examples, and watch it tag and learn", model=None)
+    sub.add_argument("--encoder", metavar="NAME", help=encoder)
+
+    sub = command("build", "make a model from examples")
+    sub.add_argument("--examples", nargs="+", action="extend", required=True, metavar="FILE", help="labelled files")
+    sub.add_argument("--encoder", metavar="NAME", help=encoder)
+    sub.add_argument("--preset", choices=("default", "paper"), default="default", help="paper: the settings of 2019")
+    sub.add_argument("--no-adapt", action="store_true", help="do not fit the similarity to the examples")
+    sub.add_argument("--overwrite", action="store_true", help="replace the model that MODEL holds")
+    _add_reading(sub)
+    _add_group(sub, "decode options to save as the model's defaults", DECODING)
+
+    sub = command("add", "add examples, or correct stored ones")
+    sub.add_argument("files", nargs="+", metavar="FILE", help="labelled files; - is standard input")
+    _add_reading(sub)
+
+    sub = command("remove", "remove examples")
+    _add_selection(sub)
+    sub.add_argument("--keep-examples", action="store_true", help="with --label: erase only that label's spans")
+
+    sub = command("rename", "rename a label, or merge it into another")
+    sub.add_argument("old", metavar="OLD")
+    sub.add_argument("new", metavar="NEW")
+
+    sub = command("info", "show a model's labels, sources and settings", readable)
+    sub.add_argument("--json", action="store_true", help="print JSON")
+
+    sub = command("export", "write the examples out, with their ids", readable)
+    sub.add_argument("file", nargs="?", metavar="FILE", help="default: standard output")
+    sub.add_argument("-o", "--output", metavar="FILE", help="the same as FILE")
+    sub.add_argument("--format", choices=("jsonl", "conll"), help="default: by the file's name, or jsonl")
+    _add_selection(sub)
+
+    sub = command("tag", "tag text", readable)
+    sub.add_argument("files", nargs="*", metavar="FILE", help="text, JSON Lines, CSV or Parquet; - is standard input")
+    sub.add_argument("--text", action="append", default=[], help="a text to tag; may be repeated")
+    sub.add_argument("--lines", action="store_true", help="each line of a text file is an input of its own")
+    sub.add_argument("--text-column", metavar="NAME", help="the column or field with the text (default: text)")
+    sub.add_argument("--input-format", choices=TEXT_FORMATS, help="default: by the file's name and content")
+    sub.add_argument("--encoding", **READING["encoding"])
+    sub.add_argument("--format", choices=("jsonl", "conll", "csv"), help="default: colours in a terminal, else jsonl")
+    sub.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
+    sub.add_argument("--explain", action="store_true", help="give the examples that each span was copied from")
+    sub.add_argument("--explain-words", action="store_true", help="the same for every word, tagged or not")
+    _add_group(sub, "decode options", DECODING)
+
+    sub = command("evaluate", "measure a model on a labelled file", readable)
+    sub.add_argument("files", nargs="+", metavar="FILE", help="labelled files")
+    sub.add_argument("--json", action="store_true", help="print JSON")
+    _add_reading(sub)
+    _add_group(sub, "decode options", DECODING)
+    return parser

@@ -1,0 +1,51 @@
+"""The `neighbor-tagger` command: runs a subcommand, and turns its errors into one line."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .arguments import build_parser
+from .terminal import printable
+
+_MODULES = {
+    "demo": "demo",
+    "tag": "tag_command",
+    "evaluate": "inspect_commands",
+    "info": "inspect_commands",
+    "export": "inspect_commands",
+}
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments, rest = parser.parse_known_args(argv)
+    # argparse takes no file names that follow an option, as in `tag MODEL --explain FILE`.
+    if rest and hasattr(arguments, "files") and not any(name.startswith("-") and name != "-" for name in rest):
+        arguments.files += rest
+    elif rest:
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    logger, handler = logging.getLogger("neighbor_tagger"), _Messages()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        module = import_module(f".{_MODULES.get(arguments.command, 'edit_commands')}", __package__)
+        getattr(module, f"run_{arguments.command}")(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError) as error:
+        print(f"error: {printable(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    finally:
+        logger.removeHandler(handler)
+    return 0

@@ -1,0 +1,144 @@
+"""Model settings and decode options."""
+
+import difflib
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+from transformers import PretrainedConfig
+
+DEFAULT_ENCODER = "dslim/bert-base-NER"
+
+# A preset is a set of values for the one code path.
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "paper": {
+        "layers": [-1],
+        "word_pooling": "first",
+        "similarity": "dot",
+        "scale": 1.0,
+        "retrieval": "sentence",
+        "well_formed": False,
+    },
+}
+
+
+def check_number(name: str, value: object, low: float, high: float = math.inf, *, whole: bool = False) -> None:
+    """Refuse a value that is not a finite number from `low` to `high`."""
+    kinds = int if whole else (int, float)
+    if isinstance(value, bool) or not isinstance(value, kinds) or not low <= value <= high or value == math.inf:
+        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
+        raise ValueError(f"{name} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
+
+
+def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    """Refuse a value that is not one of `choices`."""
+    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_names(given: Mapping[str, object], known: Sequence[str]) -> None:
+    """Refuse the first key of `given` that is not a known option."""
+    for name in given:
+        if name not in known:
+            close = difflib.get_close_matches(name, known, n=1)
+            hint = f" Did you mean {close[0]!r}?" if close else ""
+            raise ValueError(f"Unknown option {name!r}.{hint} The options are {', '.join(known)}.")
+
+
+@dataclass(frozen=True)
+class DecodeOptions:
+    """How marginals become tags. The config holds the defaults, and any call can override them."""
+
+    decode: str = "marginal"
+    segment_cost: float = 0.4
+    num_neighbors: int = 100
+    well_formed: bool = True
+    min_score: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_choice("decode", self.decode, ("marginal", "dp"))
+        check_number("segment_cost", self.segment_cost, 0)
+        check_number("num_neighbors", self.num_neighbors, 1, whole=True)
+        check_choice("well_formed", self.well_formed, (True, False))
+        check_number("min_score", self.min_score, 0, 1)
+
+
+DECODE_OPTIONS = tuple(field.name for field in fields(DecodeOptions))
+
+# The settings that a word's vector depends on, with their defaults.
+VECTOR_SETTINGS: dict[str, Any] = {
+    "layers": None,
+    "word_pooling": "mean",
+    "similarity": "cosine",
+    "width": 256,
+    "window_size": 128,
+    "stride": 32,
+}
+SEARCH_SETTINGS: dict[str, Any] = {"scale": 30.0, "retrieval": "word"}
+SETTINGS = (*VECTOR_SETTINGS, *SEARCH_SETTINGS, *DECODE_OPTIONS)
+
+
+class NeighborTaggerConfig(PretrainedConfig):
+    """Settings of a `BertForNeighborTokenCopy`. The decode options (see `DecodeOptions`) are attributes too.
+
+    Attributes:
+        encoder_config: The wrapped encoder's config, as a dictionary.
+        encoder_name: Where the encoder came from.
+        layers: The encoder layers whose outputs describe a word; 0 is the embeddings.
+        word_pooling: "mean" of a word's pieces, or the "first" piece.
+        similarity: "cosine" of standardised, projected features, or the "dot" product of raw ones.
+        width: Values per word under "cosine".
+        scale: What a similarity is multiplied by before the softmax.
+        retrieval: Find neighbors by "word", or by "sentence" mean.
+        window_size: The most word pieces in one encoder input.
+        stride: Pieces shared by consecutive windows of a long sentence.
+    """
+
+    model_type = "neighbor-tagger"
+    _auto_class = "AutoConfig"
+
+    def __init__(
+        self, encoder_config: dict[str, Any] | None = None, encoder_name: str | None = None, **kwargs: Any
+    ) -> None:
+        defaults = {**VECTOR_SETTINGS, **SEARCH_SETTINGS, **vars(DecodeOptions())}
+        settings = {name: kwargs.pop(name, default) for name, default in defaults.items()}
+        super().__init__(**kwargs)
+        self.encoder_config = encoder_config or {}
+        self.encoder_name = encoder_name
+        self.update(settings)
+
+    def check(self) -> None:
+        """Refuse settings that no model can run with."""
+        check_choice("word_pooling", self.word_pooling, ("mean", "first"))
+        check_choice("similarity", self.similarity, ("cosine", "dot"))
+        check_choice("retrieval", self.retrieval, ("word", "sentence"))
+        check_number("width", self.width, 1, whole=True)
+        check_number("scale", self.scale, 1e-6)
+        check_number("window_size", self.window_size, 8, whole=True)
+        check_number("stride", self.stride, 0, self.window_size - 1, whole=True)
+        self.decode_options()
+
+    def to_saved_dict(self) -> dict[str, Any]:
+        """What `config.json` holds, with the entries that let transformers find the code beside it."""
+        pipeline = {"impl": "pipeline_neighbor_tagger.NeighborTaggerPipeline", "pt": ["AutoModel"]}
+        model = "modeling_neighbor_tagger.BertForNeighborTokenCopy"
+        return {
+            **{name: getattr(self, name) for name in ("model_type", "encoder_config", "encoder_name", *SETTINGS)},
+            "architectures": ["BertForNeighborTokenCopy"],
+            "auto_map": {
+                "AutoConfig": "configuration_neighbor_tagger.NeighborTaggerConfig",
+                "AutoModel": model,
+                "AutoModelForTokenClassification": model,
+            },
+            "custom_pipelines": {"token-classification": pipeline, "ner": pipeline},
+            "id2label": {str(i): name for i, name in self.id2label.items()},
+            "label2id": self.label2id,
+        }
+
+    def decode_options(self, **overrides: Any) -> DecodeOptions:
+        """The saved decode options, with every override that is not None."""
+        check_names(overrides, DECODE_OPTIONS)
+        saved = DecodeOptions(**{name: getattr(self, name) for name in DECODE_OPTIONS})
+        return replace(saved, **{name: value for name, value in overrides.items() if value is not None})

@@ -1,0 +1,86 @@
+"""Neighbors → marginals: the copy model of Wiseman and Stratos (2019), and its loss."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from .decoding_neighbor_tagger import Floats, Ints
+from .index_neighbor_tagger import Index
+from .linear_neighbor_tagger import linear
+
+# A word that is less like a label's examples than this cosine takes nothing from the O words that were not checked
+# for that label. It matters when those examples have few O words of their own.
+_LEAST_COSINE = 0.2
+
+
+def copy_probabilities(similarities: Tensor, scale: float) -> Tensor:
+    """p(k | t) ∝ exp(scale · x_t · x'_k), over the words k of all neighbors. [words, neighbor words]."""
+    return (similarities * scale).softmax(dim=-1)
+
+
+def marginals(probabilities: Tensor, tags: Tensor, num_tags: int) -> Tensor:
+    """p(y_t = z) = Σ p(k | t) over the neighbor words k with y'_k = z. [words, num_tags]."""
+    totals = probabilities.new_zeros(len(probabilities), num_tags)
+    return totals.scatter_add(1, tags.expand(len(probabilities), -1), probabilities)
+
+
+def copy_loss(probabilities: Tensor, is_right: Tensor) -> Tensor:
+    """−Σ_t ln p(y_t = the true tag). `is_right` [words, neighbor words] marks the words that have that tag."""
+    return -((probabilities * is_right).sum(dim=-1) + 1e-8).log().sum()
+
+
+def share_unchecked(spans: Floats, outside: Floats, checked: np.ndarray, background: Floats) -> Floats:
+    """Marginals over O and the span tags, given that some O words were not checked for some labels.
+
+    Such a word means "O, or a label that nobody looked for". Its probability is divided between O and each of those
+    labels x as 1 : r_x, where r_x = p(x) / p(O words that were checked for x) comes from the examples that did look.
+
+    Args:
+        spans: [words, 2 × labels], the probability of copying B-x and I-x.
+        outside: [words, groups], the probability of copying an O of each group.
+        checked: [groups, labels].
+        background: [words, 1], added to every denominator.
+    """
+    odds = spans / (outside @ checked + background).repeat(2, axis=1)
+    unchecked = ~checked.repeat(2, axis=1)
+    stays = outside / (1 + odds @ unchecked.T)
+    return np.concatenate([stays.sum(axis=1, keepdims=True), spans + odds * (stays @ unchecked)], axis=1)
+
+
+@dataclass(frozen=True)
+class Copy:
+    """How the words of one window copy from their neighbors.
+
+    Attributes:
+        positions: The neighbors' words, as positions in the index.
+        probabilities: [words, neighbor words].
+        marginals: [words, tags].
+    """
+
+    positions: Ints
+    probabilities: Floats
+    marginals: Floats
+
+
+def copy_from(index: Index, query: Tensor, windows: Ints, scale: float) -> Copy:
+    """Copy into the words `query` [words, width] from the stored `windows`."""
+    if len(windows) == len(index.window_groups):
+        positions = np.arange(len(index.tags))
+        similarities = linear(query, index.vectors)
+    else:
+        positions = index.positions(windows)
+        similarities = query @ index.vectors.index_select(0, torch.from_numpy(positions)).T
+    probabilities = copy_probabilities(similarities, scale)
+    num_tags = len(index.tag_names)
+    if index.checked.all():
+        by_tag = marginals(probabilities, torch.from_numpy(index.tags[positions]), num_tags).double().numpy()
+    else:
+        classes = torch.from_numpy(index.classes[positions])
+        mass = marginals(probabilities, classes, num_tags + len(index.checked)).double().numpy()
+        total = (similarities * scale).logsumexp(1, keepdim=True).double().numpy()
+        background = np.exp((_LEAST_COSINE * scale - total).clip(math.log(1e-30), math.log(1e30)))
+        by_tag = share_unchecked(mass[:, 1:num_tags], mass[:, num_tags:], index.checked, background)
+    return Copy(positions, probabilities.numpy(), by_tag.clip(max=1))

@@ -1,0 +1,156 @@
+"""Windows → the encoder's features for each word → one narrow vector per word."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm.auto import tqdm
+
+from .configuration_neighbor_tagger import NeighborTaggerConfig
+from .linear_neighbor_tagger import linear
+from .processing_neighbor_tagger import Processor, Window
+
+_CONTEXT_WEIGHT = 0.4  # of the previous and the next word, beside the word itself
+_PIECES_PER_BATCH = {"cpu": 1024}
+_PIECES_PER_GPU_BATCH = 16384
+
+
+class Similarity(nn.Module):
+    """Features → vectors whose dot product is a cosine:
+
+        z_t = (f_t − mean) / deviation
+        x_t = normalise(P₀ z_t + P₁ z_{t−1} + P₂ z_{t+1})
+
+    f_t is [layers × hidden size] long, and each P is [width, layers × hidden size]. Past a window's edge z is 0.
+    """
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, size: int, width: int) -> None:
+        super().__init__()
+        self.register_buffer("mean", torch.zeros(size))
+        self.register_buffer("deviation", torch.ones(size))
+        self.projection = nn.Parameter(torch.zeros(3, width, size))
+
+    def seeded_projection(self) -> Tensor:
+        """The projection of a model that is not adapted: random, and the same on every machine."""
+        values = np.random.RandomState(0).standard_normal(tuple(self.projection.shape))
+        weights = torch.tensor([1, _CONTEXT_WEIGHT, _CONTEXT_WEIGHT])[:, None, None]
+        return (torch.from_numpy(values).float() * weights / 100).to(self.projection.device)
+
+    @torch.no_grad()
+    def reset(self, features: Tensor) -> None:
+        """Take the statistics of `features` [words, size], and the seeded projection."""
+        deviation = features.std(0)
+        self.mean.copy_(features.mean(0))
+        self.deviation.copy_(deviation.clamp(min=float(deviation.median()) / 4 + 1e-6))
+        self.projection.copy_(self.seeded_projection())
+
+    def standardise(self, features: Tensor) -> Tensor:
+        return (features - self.mean.float()) / self.deviation.float()
+
+    def forward(self, features: Tensor, follows: Tensor) -> Tensor:
+        """`follows` [words] says whether a word follows the one before it in the same window."""
+        parts = linear(self.standardise(features), self.projection.float().flatten(0, 1))
+        own, as_previous, as_next = parts.chunk(3, dim=1)
+        joined = follows[:, None]
+        return nn.functional.normalize(own + as_previous.roll(1, 0) * joined + (as_next * joined).roll(-1, 0))
+
+
+class WordEncoder:
+    """Runs the encoder over windows, in batches of like length."""
+
+    def __init__(
+        self, config: NeighborTaggerConfig, encoder: nn.Module, similarity: Similarity | None, processor: Processor
+    ) -> None:
+        self.config, self.encoder, self.similarity, self.processor = config, encoder, similarity, processor
+        self.device = next(encoder.parameters()).device
+
+    def features(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
+        """The chosen layers side by side for every word of one batch [words, size], and `Similarity`'s `follows`."""
+        opening, closing = self.processor.opening, self.processor.closing
+        rows = [[*opening, *chain.from_iterable(window.pieces), *closing] for window in windows]
+        lengths = np.array([len(row) for row in rows])
+        mask = np.arange(lengths.max()) < lengths[:, None]
+        ids = np.full(mask.shape, self.processor.pad_id)
+        ids[mask] = list(chain.from_iterable(rows))
+        inner = (np.arange(mask.shape[1]) >= len(opening)) & (
+            np.arange(mask.shape[1]) < lengths[:, None] - len(closing)
+        )
+        positions = np.flatnonzero(inner)
+        counts = np.array([len(word) for window in windows for word in window.pieces])
+        starts = counts.cumsum() - counts
+        if self.config.word_pooling == "first":
+            positions, starts = positions[starts], np.arange(len(starts))
+        follows = np.array([i > 0 for window in windows for i in range(len(window.pieces))])
+        arrays = (ids, mask.astype(np.int64), positions, starts, follows)
+        input_ids, attention_mask, pieces, words, joined = (torch.from_numpy(a).to(self.device) for a in arrays)
+
+        states = self.encoder(
+            input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True
+        ).hidden_states
+        pooled = [
+            nn.functional.embedding_bag(pieces, states[layer].flatten(0, 1).float(), words, mode="mean")
+            for layer in self.config.layers
+        ]
+        return torch.cat(pooled, dim=1), joined
+
+    def vectors(
+        self, windows: Sequence[Window], batch_size: int | None = None, bar: tqdm | None = None
+    ) -> list[Tensor]:
+        """The vectors of each window's core, on the CPU."""
+        return self._cores(windows, batch_size, bar, self.similarity)
+
+    def core_features(self, windows: Sequence[Window], bar: tqdm | None = None) -> list[Tensor]:
+        """The features of each window's core, on the CPU."""
+        return self._cores(windows, None, bar, None)
+
+    def _cores(
+        self, windows: Sequence[Window], batch_size: int | None, bar: tqdm | None, similarity: Similarity | None
+    ) -> list[Tensor]:
+        cores: dict[int, Tensor] = {}
+        with self._inference():
+            for batch in self._batches(windows, batch_size):
+                features, follows = self.features([windows[i] for i in batch])
+                values = (features if similarity is None else similarity(features, follows)).cpu()
+                for i, rows in zip(batch, values.split([len(windows[i].pieces) for i in batch]), strict=True):
+                    cores[i] = rows[windows[i].lead : windows[i].lead + windows[i].end - windows[i].start]
+                if bar is not None:
+                    bar.update(sum(len(cores[i]) for i in batch))
+        return [cores[i] for i in range(len(windows))]
+
+    def _batches(self, windows: Sequence[Window], batch_size: int | None) -> Iterator[list[int]]:
+        lengths = [sum(map(len, window.pieces)) + 2 for window in windows]
+        order = sorted(range(len(windows)), key=lambda i: -lengths[i])
+        budget = _PIECES_PER_BATCH.get(self.device.type, _PIECES_PER_GPU_BATCH)
+        start = 0
+        while start < len(order):
+            longest = lengths[order[start]]
+            batch = order[start : start + (batch_size or max(1, budget // longest))]
+            # Stop early where more padding would cost more than another pass over the weights.
+            padding = np.cumsum([longest - lengths[i] for i in batch])
+            batch = batch[: np.searchsorted(padding, budget // 16, side="right")]
+            yield batch
+            start += len(batch)
+
+    @contextmanager
+    def _inference(self) -> Iterator[None]:
+        """Without dropout, gradients or the caller's autocast, each of which would change the vectors."""
+        was_training = self.encoder.training
+        if was_training:
+            self.encoder.eval()
+        try:
+            with torch.no_grad(), torch.autocast(self.device.type, enabled=False):
+                yield
+        finally:
+            if was_training:
+                self.encoder.train()
+
+
+def progress_bar(total: int | None, action: str, wanted: bool, unit: str = "word") -> tqdm:
+    """A bar that appears on a terminal or in a notebook once the work has taken a second."""
+    return tqdm(total=total, desc=action, unit=unit, delay=1, leave=False, disable=None if wanted else True)

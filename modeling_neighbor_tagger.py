@@ -1,0 +1,412 @@
+"""`BertForNeighborTokenCopy`: strings together words → vectors → neighbors → marginals → tags → spans."""
+
+import json
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, overload
+
+import torch
+from torch import Tensor
+from transformers import PreTrainedModel, PreTrainedTokenizerFast
+from transformers.modeling_outputs import TokenClassifierOutput
+
+from .card_neighbor_tagger import model_card
+from .configuration_neighbor_tagger import (
+    DEFAULT_ENCODER,
+    PRESETS,
+    SETTINGS,
+    VECTOR_SETTINGS,
+    NeighborTaggerConfig,
+    check_choice,
+    check_names,
+    check_number,
+)
+from .editing_neighbor_tagger import labels_of, plan_addition, plan_erasure, plan_rename, select
+from .encoders_neighbor_tagger import build_encoder, feature_size, load_encoder, quiet_transformers
+from .encoding_neighbor_tagger import Similarity, WordEncoder, progress_bar
+from .examples_neighbor_tagger import Example
+from .fingerprint_neighbor_tagger import WeightWatch
+from .hub_neighbor_tagger import push
+from .inputs_neighbor_tagger import Input, example_sentences, given_inputs
+from .memory_neighbor_tagger import Entry, Memory, digest, entry_from_windows
+from .processing_neighbor_tagger import Processor, Window
+from .results_neighbor_tagger import Result
+from .rows_neighbor_tagger import RowOptions, examples_from_rows, rows_of
+from .sample_text_neighbor_tagger import SAMPLE_TEXT
+from .splitting_neighbor_tagger import Offsets, Splitter
+from .state_neighbor_tagger import EditLock, Snapshot, batched_by_size
+from .storage_neighbor_tagger import HUB_OPTIONS, Contents, Visit, load, lock, matching_config, save
+from .tagging_neighbor_tagger import Request, piece_logits, tag_input
+from .tags_neighbor_tagger import tag_names
+
+if TYPE_CHECKING:  # transformers copies a module with the model only if this file itself imports it
+    from .copying_neighbor_tagger import Copy  # noqa: F401
+    from .decoding_neighbor_tagger import Grammar  # noqa: F401
+    from .index_neighbor_tagger import Index  # noqa: F401
+    from .linear_neighbor_tagger import FastLinear  # noqa: F401
+    from .pipeline_neighbor_tagger import NeighborTaggerPipeline  # noqa: F401
+    from .search_neighbor_tagger import Search  # noqa: F401
+
+logger = logging.getLogger("neighbor_tagger")
+
+_WORDS_AT_ONCE = 32_000  # sorted by length and encoded together
+_SMALL_CALL = 10_000  # characters; for less, reading every weight would take longer than tagging
+
+
+class BertForNeighborTokenCopy(PreTrainedModel):
+    """Tags text by copying tags from similar examples. Start one with `from_encoder` or `from_pretrained`."""
+
+    config_class = NeighborTaggerConfig
+    _auto_class = "AutoModel"
+    _supports_sdpa = True
+
+    def __init__(self, config: NeighborTaggerConfig) -> None:
+        super().__init__(config)
+        config.check()
+        self.encoder = build_encoder(config)
+        self.similarity = Similarity(feature_size(config), config.width) if config.similarity == "cosine" else None
+        self._processor: Processor
+        self._snapshot = Snapshot(Memory())
+        self._lock = EditLock()
+        self._watch = WeightWatch()
+        self._visits: dict[Path, Visit] = {}
+        self.post_init()
+
+    def _init_weights(self, module: torch.nn.Module) -> None:
+        """Nothing to do: the encoder initialises itself, and `from_encoder` sets the rest."""
+
+    @classmethod
+    def from_encoder(
+        cls,
+        encoder: str | os.PathLike[str] = DEFAULT_ENCODER,
+        *,
+        preset: str = "default",
+        device: str | torch.device | None = None,
+        **settings: Any,
+    ) -> Self:
+        """A model with an empty memory, over the encoder with this Hub name or in this folder.
+
+        `settings` are those of `NeighborTaggerConfig`, decode options, and the Hub's (`revision`, `token`, ...).
+        """
+        check_choice("preset", preset, tuple(PRESETS))
+        check_names(settings, (*SETTINGS, *HUB_OPTIONS))
+        hub_options = {name: settings.pop(name) for name in HUB_OPTIONS if name in settings}
+        config = NeighborTaggerConfig(**{**PRESETS[preset], **settings})
+        config.check()
+        weights, processor = load_encoder(os.fspath(encoder), config, hub_options)
+        weights = {f"encoder.{name}": tensor for name, tensor in weights.items()}
+        if config.similarity == "cosine":
+            weights |= Similarity(feature_size(config), config.width).state_dict(prefix="similarity.")
+        model = cls._assemble(config, weights, processor, Memory())
+        if device is not None:
+            model.to(device)
+        if model.similarity is not None:
+            lines = [[line[a:b] for a, b in Splitter().words(line)] for line in SAMPLE_TEXT.strip().splitlines()]
+            windows = [window for words in lines for window in model._windows(words, [(0, len(words))])]
+            model.similarity.reset(torch.cat(model._word_encoder().core_features(windows)))
+        return model
+
+    @classmethod
+    def _assemble(
+        cls,
+        config: NeighborTaggerConfig,
+        weights: dict[str, Tensor],
+        processor: Processor,
+        memory: Memory,
+        **options: Any,
+    ) -> Self:
+        with quiet_transformers():
+            model, report = super().from_pretrained(
+                None, config=config, state_dict=weights, output_loading_info=True, **options
+            )
+        if report["missing_keys"]:
+            raise OSError(f"The model's weights lack {sorted(report['missing_keys'])[0]}, which its config calls for.")
+        model._processor = processor
+        model._commit(memory)
+        return model
+
+    @property
+    def tokenizer(self) -> PreTrainedTokenizerFast:
+        """A copy of the encoder's tokenizer."""
+        return self._processor.tokenizer()
+
+    @tokenizer.setter
+    def tokenizer(self, tokenizer: PreTrainedTokenizerFast) -> None:
+        self._processor = Processor.from_tokenizer(tokenizer)
+
+    # The memory
+
+    @property
+    def labels(self) -> list[str]:
+        """The labels in the memory, sorted."""
+        return sorted(labels_of(self._snapshot.memory.examples.values()))
+
+    def list_examples(
+        self, ids: str | Iterable[str] | None = None, *, label: str | None = None, source: str | None = None
+    ) -> list[Example]:
+        """The stored examples, in id order: all, or those with these ids, this label and this source or file."""
+        return select(self._snapshot.memory.examples, ids, label, source)
+
+    def add_examples(
+        self,
+        examples: Iterable[Example | Mapping[str, Any] | Result],
+        *,
+        checked_labels: Iterable[str] | None = None,
+        case_sensitive: bool = False,
+        progress: bool = True,
+    ) -> list[str]:
+        """Store examples, and return the id of each. For a text that is stored already, the new tags replace the old.
+
+        Args:
+            examples: From `read_examples`, a `datasets.Dataset`, or dictionaries with "tokens" and "tags" or with
+                "text" and "spans".
+            checked_labels: The labels that someone looked for in them. By default the memory's and their own or, if
+                all their own are new, those alone.
+            case_sensitive: Keep labels that differ only in case apart.
+        """
+        if isinstance(examples, str | os.PathLike):
+            raise ValueError(
+                f"add_examples takes examples, not a path or a text: add_examples(read_examples({examples!r}))."
+            )
+        rows = rows_of([examples] if isinstance(examples, Mapping | Example | Result) else examples)
+        with self._lock:
+            stored = self._snapshot.memory.examples
+            given = examples_from_rows(rows, RowOptions(), next(iter(stored.values()), None))
+            addition = plan_addition(stored, given, checked_labels, case_sensitive)
+            self._put(addition.examples, progress)
+        for level, note in addition.notes:
+            logger.log(level, note)
+        return [example.id for example in given]
+
+    def remove_examples(
+        self, ids: str | Iterable[str] | None = None, *, label: str | None = None, source: str | None = None
+    ) -> list[str]:
+        """Remove the examples that `list_examples` gives for the same arguments, and return their ids."""
+        if ids is None and label is None and source is None:
+            raise ValueError("Say which examples to remove: give ids, label= or source=.")
+        with self._lock:
+            removed = [example.id for example in self.list_examples(ids, label=label, source=source)]
+            self._commit(self._snapshot.memory.edited(remove=removed))
+        return removed
+
+    def rename_label(self, old: str, new: str) -> None:
+        """Rename a label in every example. If `new` exists, the two become one."""
+        with self._lock:
+            self._put(plan_rename(self._snapshot.memory.examples, old, new))
+
+    def remove_label(self, label: str) -> None:
+        """Erase a label's spans. The examples stay, with their other labels."""
+        with self._lock:
+            self._put(plan_erasure(self._snapshot.memory.examples, label))
+
+    def _put(self, examples: Sequence[Example], progress: bool = True) -> None:
+        """Store `examples`, encoding only those whose words and sentences are not stored as they are."""
+        memory = self._fresh().memory
+        entries, new = [], []
+        for example in examples:
+            old = memory.entries.get(example.id)
+            if (
+                old
+                and old.example.offsets == example.offsets
+                and example_sentences(old.example) == example_sentences(example)
+            ):
+                entries.append(Entry(example, old.edges, old.vectors))
+            else:
+                new.append(example)
+        self._commit(memory.edited(put=[*entries, *self._encode(new, progress)]))
+
+    def _commit(self, memory: Memory) -> None:
+        examples = memory.examples.values()
+        names = tag_names(sorted(labels_of(examples)), any(example.plain for example in examples))
+        self.config.id2label = dict(enumerate(names))
+        self.config.label2id = {name: i for i, name in enumerate(names)}
+        self._snapshot = Snapshot(memory)
+
+    def _encode(self, examples: Iterable[Example], progress: bool = True) -> list[Entry]:
+        ordered = sorted(examples, key=lambda example: example.id)
+        entries = []
+        with progress_bar(sum(len(example.offsets) for example in ordered), "Encoding", progress) as bar:
+            for batch in batched_by_size(ordered, lambda example: len(example.offsets), _WORDS_AT_ONCE):
+                windows = [self._windows(example.words, example_sentences(example)) for example in batch]
+                vectors = iter(self._word_encoder().vectors([w for own in windows for w in own], bar=bar))
+                for example, own in zip(batch, windows, strict=True):
+                    entries.append(
+                        entry_from_windows(example, list(islice(vectors, len(own))), self.similarity is not None)
+                    )
+        return entries
+
+    def _fresh(self, thorough: bool = True) -> Snapshot:
+        """The memory, encoded again first if the weights, the tokenizer or the settings have changed."""
+        with self._lock:
+            self.config.check()
+            settings = [getattr(self.config, name) for name in VECTOR_SETTINGS]
+            parts = [self._watch.checksum(self, thorough=thorough), self._processor.fingerprint, settings]
+            fingerprint = digest(json.dumps(parts).encode())
+            if (memory := self._snapshot.memory).encoded_with != fingerprint:
+                if memory.shards:
+                    logger.info("The weights or settings have changed: encoding the memory again.")
+                self._commit(Memory(encoded_with=fingerprint).edited(put=self._encode(memory.examples.values())))
+            return self._snapshot
+
+    def _word_encoder(self) -> WordEncoder:
+        return WordEncoder(self.config, self.encoder, self.similarity, self._processor)
+
+    def _windows(self, words: Sequence[str], sentences: Iterable[Offsets], stride: int | None = None) -> list[Window]:
+        size, stride = self.config.window_size, self.config.stride if stride is None else stride
+        return [w for start, end in sentences for w in self._processor.windows(words[start:end], start, size, stride)]
+
+    # Tagging
+
+    @overload
+    def tag(self, inputs: str, **options: Any) -> Result: ...  # type: ignore[overload-overlap]
+    @overload
+    def tag(
+        self, inputs: Iterable[str | Sequence[str] | Mapping[str, Any] | Example], **options: Any
+    ) -> list[Result]: ...
+    def tag(  # type: ignore[misc]
+        self,
+        inputs: Any,
+        *,
+        explain: bool | str = False,
+        max_evidence: int = 3,
+        batch_size: int | None = None,
+        stride: int | None = None,
+        progress: bool = False,
+        **decode_options: Any,
+    ) -> Result | list[Result]:
+        """Tag each input: a string, a list of words, or a row with "text" or "tokens". A lone string gives one result.
+
+        Args:
+            explain: True gives evidence for each span, and "words" for every word too.
+            max_evidence: How much evidence to give for each.
+            batch_size: The most windows in one encoder pass. By default it follows their length.
+            stride: Pieces shared by consecutive windows of a long sentence.
+            decode_options: Any of `DecodeOptions`, in place of the saved default.
+        """
+        options = self.config.decode_options(**decode_options)
+        check_choice("explain", explain, (False, True, "words"))
+        check_number("max_evidence", max_evidence, 1, whole=True)
+        check_number("batch_size", 1 if batch_size is None else batch_size, 1, whole=True)
+        check_number("stride", stride or 0, 0, whole=True)
+        given = given_inputs([inputs] if isinstance(inputs, str | Mapping) else inputs)
+        with self._lock:  # `adapt` changes the weights and the vectors, and a call must see both old or both new
+            snapshot = self._fresh(thorough=sum(len(text) for text, _, _ in given) > _SMALL_CALL)
+            request = Request(snapshot.index, options, self.config.scale, explain, max_evidence)
+            items = [snapshot.splitter.split(*parts) for parts in given]
+            results = self._tag(snapshot, request, items, batch_size, stride, progress)
+        return results[0] if isinstance(inputs, str) else results
+
+    @torch.no_grad()
+    def _tag(
+        self,
+        snapshot: Snapshot,
+        request: Request,
+        items: Sequence[Input],
+        batch_size: int | None = None,
+        stride: int | None = None,
+        progress: bool = False,
+    ) -> list[Result]:
+        windows = (
+            window
+            for item in items
+            for passage in item.passages
+            for window in self._windows(item.words, passage.sentences, stride)
+        )
+        search = partial(
+            snapshot.search.neighbors,
+            count=request.options.num_neighbors,
+            retrieval=self.config.retrieval,
+            scale=request.scale,
+        )
+        with (
+            progress_bar(sum(len(item.words) for item in items), "Tagging", progress) as bar,
+            torch.autocast("cpu", enabled=False),
+        ):
+            batches = batched_by_size(windows, lambda window: len(window.pieces), _WORDS_AT_ONCE)
+            encoded = (self._word_encoder().vectors(batch, batch_size, bar) for batch in batches)
+            queries = (pair for vectors in encoded for pair in zip(vectors, search(vectors), strict=True))
+            return [tag_input(request, item, queries) for item in items]
+
+    def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None, **_: Any) -> TokenClassifierOutput:
+        """Logits [batch, pieces, tags] over `config.id2label`, for programs that expect a token classifier."""
+        mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
+        rows = [self._processor.words_of(ids[kept.bool()].tolist()) for ids, kept in zip(input_ids, mask, strict=True)]
+        results = self.tag([words for words, _ in rows])
+        logits = torch.zeros(*input_ids.shape, len(self.config.id2label))
+        logits[mask.bool().cpu()] = torch.cat(
+            [
+                piece_logits(self._snapshot.index, result, owners)
+                for result, (_, owners) in zip(results, rows, strict=True)
+            ]
+        )
+        return TokenClassifierOutput(logits=logits.to(input_ids.device))
+
+    # Saving and loading
+
+    def save_pretrained(
+        self,
+        save_directory: str | os.PathLike[str],
+        is_main_process: bool = True,
+        state_dict: dict[str, Tensor] | None = None,
+        push_to_hub: bool = False,
+        **push_options: Any,
+    ) -> None:
+        """Write the weights, tokenizer, memory, decode options, code and model card, whole or not at all."""
+        folder = Path(save_directory).resolve()
+        if is_main_process:
+            with self._lock:
+                self._visits[folder] = self._save(folder, folder.name, self._visits.get(folder), state_dict)
+            if push_to_hub:
+                self.push_to_hub(push_options.pop("repo_id", folder.name), **push_options)
+
+    def _save(
+        self, folder: Path, name: str, visit: Visit | None = None, state_dict: dict[str, Tensor] | None = None
+    ) -> Visit:
+        memory = self._fresh().memory
+        weights: dict[str, dict[str, Tensor]] = {}
+        for key, tensor in (state_dict or self.state_dict()).items():
+            weights.setdefault(key.partition(".")[0], {})[key] = tensor
+        contents = Contents(self.config.to_saved_dict(), weights, self._processor, memory)
+        return save(folder, contents, model_card(name, self.config.encoder_name, memory.examples.values()), visit)
+
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """Upload the model to a private repository. A public one is refused unless `private=False`.
+
+        `options` are `private`, `token`, `revision`, `commit_message`, `commit_description` and `create_pr`.
+        """
+        with self._lock:
+            return push(self._save, repo_id, **options)
+
+    @classmethod
+    def from_pretrained(
+        cls, name: str | os.PathLike[str], *, config: NeighborTaggerConfig | None = None, **options: Any
+    ) -> Self:
+        """Load a folder or a Hub repository. `options` may hold decode options, the Hub's, `dtype` and `device_map`."""
+        name = os.fspath(name)
+        hub_options = {key: options.pop(key) for key in HUB_OPTIONS if key in options}
+        contents, visit = load(name, hub_options)
+        config = matching_config(contents, config, name, hub_options)
+        config.update({key: options.pop(key) for key in SETTINGS if key in options})
+        placement = {key: options.pop(key) for key in ("dtype", "torch_dtype", "device_map") if key in options}
+        ignored = ("trust_remote_code", "adapter_kwargs", "code_revision", "low_cpu_mem_usage", "name_or_path")
+        check_names({key: 0 for key in options if key not in ignored and key[0] != "_"}, (*SETTINGS, *HUB_OPTIONS))
+        weights = {key: tensor for part in contents.weights.values() for key, tensor in part.items()}
+        model = cls._assemble(config, weights, contents.processor, contents.memory, **placement)
+        model.name_or_path = model.config.name_or_path = name
+        if os.path.isdir(name):
+            model._visits[Path(name, hub_options.get("subfolder") or "").resolve()] = visit
+        return model
+
+    @classmethod
+    @contextmanager
+    def editing(cls, folder: str | os.PathLike[str], **options: Any) -> Iterator[Self]:
+        """Load `folder`, and save it when the block ends without an error. Other writers wait, so no edit is lost."""
+        with lock(Path(folder), must_be_model=True):
+            model = cls.from_pretrained(folder, **options)
+            yield model
+            model.save_pretrained(folder)

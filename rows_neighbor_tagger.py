@@ -1,0 +1,362 @@
+"""Dictionaries, as users write them → checked examples."""
+
+import logging
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+from .examples_neighbor_tagger import Example, Mark, cut_words, trim
+from .splitting_neighbor_tagger import Offsets, Splitter, graphemes, is_blank, join_words
+from .tags_neighbor_tagger import OUTSIDE, SCHEMES, WordError, guess_scheme, spans_from_tags
+
+logger = logging.getLogger("neighbor_tagger")
+
+MAX_TEXT_LENGTH = 10_000_000
+MAX_LABEL_LENGTH = 200
+
+WORD_KEYS = ("tokens", "words")
+TAG_KEYS = ("tags", "ner_tags", "ner", "labels", "label", "upos", "pos_tags")
+SPAN_KEYS = ("spans", "entities", "label", "labels")
+
+
+@dataclass(frozen=True)
+class Row:
+    """A user's dictionary, with where it stands: in messages, and as the example's default source."""
+
+    fields: Mapping[str, Any]
+    place: str
+    source: str | None = None
+    word_places: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class RowOptions:
+    """Choices that the rows themselves may leave open. See `read_examples`."""
+
+    scheme: str | None = None
+    tag_column: str | None = None
+    tag_names: Sequence[str] | None = None
+    keep_longest: bool = False
+
+    def __post_init__(self) -> None:
+        if self.scheme not in (None, *SCHEMES):
+            raise ValueError(f"scheme must be one of {', '.join(SCHEMES)}, not {self.scheme!r}.")
+
+
+def rows_of(items: Iterable[Any]) -> list[Row | Example]:
+    """Number the dictionaries among `items`. A `datasets.Dataset` gives the names of its `ClassLabel`s."""
+    names = {
+        key: feature.feature.names
+        for key, feature in (getattr(items, "features", None) or {}).items()
+        if hasattr(getattr(feature, "feature", None), "names")
+    }
+    rows: list[Row | Example] = []
+    for number, item in enumerate(items, start=1):
+        if isinstance(item, Example):
+            rows.append(item)
+            continue
+        item = item.to_dict() if hasattr(item, "word_evidence") else item  # a result of `tag`
+        if not isinstance(item, Mapping):
+            raise ValueError(
+                f"Example {number} is of type {type(item).__name__}. An example is a dictionary, such as "
+                '{"tokens": ["Great", "ramen"], "tags": ["O", "B-dish"]}; read_examples(path) reads a file.'
+            )
+        named = {key: [names[key][i] if i >= 0 else None for i in item[key] or ()] for key in names}
+        rows.append(Row({**item, **named}, f"Example {number}"))
+    return rows
+
+
+def examples_from_rows(
+    rows: Sequence[Row | Example], options: RowOptions, like: Example | None = None
+) -> list[Example]:
+    """Check every row and make it an example. One scheme is guessed for all, given that they join ones `like` this."""
+    parsed: list[_Parsed | Example] = []
+    for row in rows:
+        try:
+            parsed.append(row if isinstance(row, Example) else _Parsed(row, options))
+        except ValueError as error:
+            raise _placed(row, error) from None
+    scheme = options.scheme or guess_scheme(
+        tag for item in parsed if isinstance(item, _Parsed) and not item.scheme for tag in item.tags or ()
+    )
+    if scheme == "io" and like is not None and like.plain:  # O is one of the plain tags
+        scheme = "plain"
+    examples = []
+    for item in parsed:
+        try:
+            examples.append(item if isinstance(item, Example) else item.example(item.scheme or scheme))
+        except ValueError as error:
+            raise _placed(item.row, error) from None  # type: ignore[union-attr]
+    return examples
+
+
+def _placed(row: Any, error: ValueError) -> ValueError:
+    if isinstance(error, WordError):
+        place = row.word_places[error.word] if row.word_places else f"{row.place}, word {error.word + 1}"
+        return ValueError(f"{place}: {error}.")
+    return ValueError(f"{row.place}: {error}.")
+
+
+def clean_label(label: object) -> str:
+    """A label without surrounding spaces, or an error."""
+    if not isinstance(label, str) or is_blank(label):
+        raise ValueError(f"a label must be a name, not {brief(label)}")
+    label = label.strip()
+    if len(label) > MAX_LABEL_LENGTH or any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in label):
+        raise ValueError(f"the label {brief(label)} must be one line of at most {MAX_LABEL_LENGTH} characters")
+    return unicodedata.normalize("NFC", label)
+
+
+def check_length(text: str) -> None:
+    if len(text) > MAX_TEXT_LENGTH:
+        raise ValueError(f"the text has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}. Split it in parts")
+
+
+def brief(value: object) -> str:
+    """A value as a message quotes it."""
+    shown = repr(value[:60] if isinstance(value, str | list) else value)
+    return shown if len(shown) <= 60 else shown[:59] + "…"
+
+
+def find_words(text: str, words: Sequence[str]) -> list[Offsets] | None:
+    """Where `words` stand in `text`, if they are all that it holds."""
+    offsets, at = [], 0
+    for word in words:
+        start = text.find(word, at)
+        if start < 0 or not is_blank(graphemes(text[at:start])[0]):
+            return None
+        at = start + len(word)
+        offsets.append((start, at))
+    return offsets if is_blank(graphemes(text[at:])[0]) else None
+
+
+def lower_keys(fields: Mapping[Any, Any]) -> dict[str, Any]:
+    """The fields that have a value, by names in lower case and without stray spaces."""
+    return {str(key).strip().lower(): value for key, value in fields.items() if value is not None}
+
+
+def _as_list(name: str, value: Any) -> list[Any]:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(value, list | tuple):
+        raise ValueError(f"{name!r} must be a list, not {brief(value)}")
+    return list(value)
+
+
+class _Parsed:
+    """A row whose fields have the right types, waiting for the scheme."""
+
+    def __init__(self, row: Row, options: RowOptions) -> None:
+        self.row, self.options = row, options
+        self.fields = fields = lower_keys(row.fields)
+        self.scheme = RowOptions(fields.get("scheme")).scheme
+        self.text = fields.get("text")
+        if not isinstance(self.text, str | None):
+            raise ValueError(f"'text' must be a string, not {brief(self.text)}")
+        check_length(self.text or "")
+        self.words = self._words()
+        self.tags = self._tags() if self.words is not None else None
+        span_keys = [key for key in SPAN_KEYS if key in fields and (self.tags is None or key not in TAG_KEYS)]
+        self.spans = _as_list(span_keys[0], fields[span_keys[0]]) if span_keys else None
+        if self.tags is None and (self.spans is None or self.text is None):
+            raise ValueError(
+                "an example needs 'tokens' and 'tags', or 'text' and 'spans' (an empty list if nothing is marked), "
+                f"but this has {', '.join(map(brief, list(fields)[:10])) or 'no fields'}"
+            )
+
+    def _words(self) -> list[str] | None:
+        key = next((key for key in WORD_KEYS if key in self.fields), None)
+        if key is None:
+            return None
+        words = [w.get("text") if isinstance(w, Mapping) else w for w in _as_list(key, self.fields[key])]
+        for number, word in enumerate(words, start=1):
+            if not isinstance(word, str):
+                raise ValueError(f"word {number} is {brief(word)}, not a string")
+        return [word.strip() for word in words]
+
+    def _tags(self) -> list[str] | None:
+        chosen = self.options.tag_column
+        key = next((key for key in ([chosen.strip().lower()] if chosen else TAG_KEYS) if key in self.fields), None)
+        if key is None:
+            if chosen:
+                raise ValueError(f"there is no field {chosen!r}; the fields are {', '.join(self.fields)}")
+            return None
+        tags = _as_list(key, self.fields[key])
+        if key in SPAN_KEYS and self.text is not None and all(isinstance(t, list | tuple | Mapping) for t in tags):
+            return None
+        assert self.words is not None
+        if len(tags) != len(self.words):
+            raise ValueError(f"there are {len(self.words)} words and {len(tags)} tags; give one tag per word")
+        names = self.options.tag_names
+        is_number = [isinstance(tag, Integral) or (isinstance(tag, str) and tag.strip().isdecimal()) for tag in tags]
+        if names is not None and all(is_number):
+            if unnamed := [tag for tag in tags if not 0 <= int(tag) < len(names)]:
+                raise ValueError(f"the tag {unnamed[0]} has no name: {len(names)} names were given, counting from 0")
+            tags = [names[int(tag)] for tag in tags]
+        elif tags and all(is_number) and not (isinstance(tags[0], str) and (self.scheme or self.options.scheme)):
+            raise ValueError(
+                "the tags are numbers. Give their names in order, with --tag-names O,B-person,I-person "
+                "(in Python: read_examples(..., tag_names=[...]))"
+            )
+        for word, tag in zip(self.words, tags, strict=True):
+            if not isinstance(tag, str) or not tag.strip():
+                raise ValueError(f"the word {brief(word)} has {brief(tag)} for a tag")
+        return [tag.strip() for tag in tags]
+
+    def example(self, scheme: str) -> Example:
+        text, offsets, spans = self._from_spans() if self.tags is None else self._from_tags(scheme)
+        if not offsets:
+            raise ValueError("the text is empty")
+        fields = self.fields
+        own_id = fields.get("id") if isinstance(fields.get("id"), str) or self.row.source is None else None
+        document = next((fields[key] for key in ("document", "doc_id", "document_id") if key in fields), None)
+        source = fields.get("source", fields.get("doc_id", fields.get("document_id", own_id)))
+        if "is_split" in fields:  # written by `to_dict`, where the id is ours
+            source = fields.get("source")
+        elif not isinstance(source, str | Integral):
+            source = self.row.source
+        checked = fields.get("checked_labels")
+        return Example(
+            text=text,
+            offsets=offsets,
+            spans=tuple(spans),
+            plain=self.tags is not None and scheme == "plain",
+            is_split=bool(fields.get("is_split", self.tags is not None and text == " ".join(self.words or ()))),
+            source=None if source is None else str(source),
+            document=None if document is None else str(document),
+            checked_labels=None
+            if checked is None
+            else frozenset(map(clean_label, _as_list("checked_labels", checked))),
+        )
+
+    def _from_tags(self, scheme: str) -> tuple[str, tuple[Offsets, ...], list[Mark]]:
+        assert self.words is not None and self.tags is not None
+        for number, (word, tag) in enumerate(zip(self.words, self.tags, strict=True), start=1):
+            if not word and tag != OUTSIDE and not tag.startswith("I-"):
+                raise ValueError(f"word {number} is empty, but has the tag {brief(tag)}")
+        tags = [tag for word, tag in zip(self.words, self.tags, strict=True) if word]
+        self.words = [word for word in self.words if word]
+        found = None if self.text is None else find_words(self.text, self.words)
+        text, offsets = join_words(self.words) if self.text is None or found is None else (self.text, found)
+        check_length(text)
+        spans = [
+            Mark(offsets[first][0], offsets[stop - 1][1], clean_label(label))
+            for first, stop, label in spans_from_tags(tags, scheme)
+        ]
+        if self.spans is not None and found is not None and scheme != "plain":
+            if differing := set(spans) ^ set(self._marks(text)):
+                start, end, label = min(differing)
+                raise ValueError(
+                    f"'tags' and 'spans' disagree about {brief(text[start:end])} ({label}). "
+                    "Delete the field that is out of date"
+                )
+        return text, tuple(offsets), spans
+
+    def _from_spans(self) -> tuple[str, tuple[Offsets, ...], list[Mark]]:
+        assert self.text is not None
+        spans = self._marks(self.text)
+        offsets = cut_words(self.text, Splitter().words(self.text), spans)
+        return self.text, offsets, spans
+
+    def _marks(self, text: str) -> list[Mark]:
+        given = [_span_fields(span) for span in self.spans or ()]
+        given = _in_characters(text, given)
+        bases, edges = graphemes(text)
+        marks = set()
+        for start, end, label, _ in given:
+            if not 0 <= start < end <= len(text):
+                raise ValueError(
+                    f"the span {brief(label)} has start {start} and end {end} in a text of {len(text)} characters"
+                )
+            first, stop = bisect_right(edges, start) - 1, bisect_left(edges, end)
+            while first < stop and is_blank(bases[first]):
+                first += 1
+            while first < stop and is_blank(bases[stop - 1]):
+                stop -= 1
+            if first == stop:
+                raise ValueError(f"the span {brief(label)} from {start} to {end} holds only spaces")
+            marks.add(Mark(*trim(text, edges[first], edges[stop]), clean_label(label)))
+        return self._without_overlaps(text, sorted(marks))
+
+    def _without_overlaps(self, text: str, marks: list[Mark]) -> list[Mark]:
+        clash = next(((a, b) for a, b in pairwise(marks) if b.start < a.end), None)
+        if clash is None:
+            return marks
+        both = " and ".join(f"{brief(text[start:end])} ({label}, {start} to {end})" for start, end, label in clash)
+        if not self.options.keep_longest:
+            raise ValueError(
+                f"the spans {both} overlap, and a word has one tag. "
+                "Remove one, or pass --keep-longest (in Python: read_examples(..., keep_longest=True))"
+            )
+        taken = bytearray(len(text))
+        kept = []
+        for mark in sorted(marks, key=lambda mark: (mark.start - mark.end, mark)):
+            if taken.find(1, mark.start, mark.end) < 0:
+                taken[mark.start : mark.end] = b"\1" * (mark.end - mark.start)
+                kept.append(mark)
+        logger.warning("%s: left out %d overlapping span(s).", self.row.place, len(marks) - len(kept))
+        return sorted(kept)
+
+
+_GivenSpan = tuple[int, int, Any, str | None]  # start, end, label, the quoted text
+
+
+def _span_fields(span: Any) -> _GivenSpan:
+    quote = None
+    if hasattr(span, "label"):
+        start, end, label = span.start, span.end, span.label
+    elif isinstance(span, Mapping):
+        fields = lower_keys(span)
+        start, end = fields.get("start", fields.get("start_offset")), fields.get("end", fields.get("end_offset"))
+        label = next((fields[key] for key in ("label", "labels", "entity_group", "type") if key in fields), None)
+        quote = fields.get("text") if isinstance(fields.get("text"), str) else None
+    elif isinstance(span, list | tuple) and len(span) == 3:
+        start, end, label = span
+    else:
+        raise ValueError(f'a span looks like {{"start": 8, "end": 11, "label": "dish"}}, not {brief(span)}')
+    if isinstance(label, list) and len(label) == 1:
+        [label] = label
+    return _offset(start, span), _offset(end, span), label, quote
+
+
+def _offset(value: Any, span: Any) -> int:
+    if isinstance(value, str) and value.strip().isdecimal() and len(value) < 20:
+        return int(value)
+    if isinstance(value, bool) or not (
+        isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
+    ):
+        raise ValueError(f"the span {brief(span)} needs whole numbers for its start and end")
+    return int(value)
+
+
+def _in_characters(text: str, spans: list[_GivenSpan]) -> list[_GivenSpan]:
+    """Check offsets against the text that they quote. Browsers count UTF-16 units, in which an emoji is two."""
+
+    def misquoted(candidates: list[_GivenSpan]) -> list[_GivenSpan]:
+        return [s for s in candidates if s[3] is not None and s[3].split() != text[s[0] : s[1]].split()]
+
+    def fit_words(candidates: list[_GivenSpan]) -> bool:
+        starts, ends = ({word[side] for word in Splitter().words(text)} for side in (0, 1))
+        return all(start in starts and end in ends for start, end, _, _ in candidates)
+
+    wrong = misquoted(spans)
+    if not wrong and (text.isascii() or all(span[3] is not None for span in spans)):
+        return spans
+    wide = [i + n for n, i in enumerate(i for i, character in enumerate(text) if character > "\uffff")]
+    converted = [(a - bisect_left(wide, a), b - bisect_left(wide, b), label, quote) for a, b, label, quote in spans]
+    if not wrong:
+        if converted != spans and fit_words(converted) and not fit_words(spans):
+            raise ValueError(
+                "the offsets seem to count UTF-16 units, in which an emoji is two. Count characters, "
+                "or give each span its 'text' so that the offsets can be checked"
+            )
+        return spans
+    if not misquoted(converted):
+        return converted
+    start, end, _, quote = wrong[0]
+    raise ValueError(
+        f"the span from {start} to {end} quotes {brief(quote)}, but the text has {brief(text[start:end])} there"
+    )

@@ -1,0 +1,296 @@
+"""A model's folder. Files are named by their content, and `manifest.json`, which lists them, is replaced last."""
+
+import copy
+import json
+import os
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from filelock import BaseFileLock, FileLock
+from safetensors import SafetensorError
+from torch import Tensor
+from transformers.dynamic_module_utils import get_relative_import_files
+from transformers.utils import cached_file, extract_commit_hash
+
+from .card_neighbor_tagger import updated_card
+from .configuration_neighbor_tagger import DECODE_OPTIONS, NeighborTaggerConfig
+from .fingerprint_neighbor_tagger import checksum
+from .memory_neighbor_tagger import Memory, Shard, digest
+from .processing_neighbor_tagger import Processor
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+CONTENT_FILE = re.compile(r"(encoder|similarity|tokenizer|examples|vectors)-[0-9a-f]{16}\.(json|safetensors)")
+HUB_OPTIONS = ("revision", "token", "cache_dir", "subfolder", "local_files_only", "force_download", "proxies")
+_PARTIAL = ".neighbor-tagger.partial"
+_LOCK = ".neighbor-tagger.lock"
+_ATTEMPTS = 5  # to read a folder that others keep saving to
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that a folder holds. `weights` has the tensors of each part of the model, by the part's name."""
+
+    config: dict[str, Any]
+    weights: dict[str, dict[str, Tensor]]
+    processor: Processor
+    memory: Memory
+
+
+@dataclass(frozen=True)
+class Visit:
+    """A folder as a model last read or wrote it: the manifest, and the size and time of each file."""
+
+    manifest: bytes = b""
+    stamps: dict[str, tuple[int, int] | None] = field(default_factory=dict)
+
+
+def lock(folder: Path, must_be_model: bool = False) -> BaseFileLock:
+    """The lock that writers of `folder` hold. Readers need none."""
+    if must_be_model and not (folder / MANIFEST).is_file():
+        raise _not_a_model(str(folder))
+    return FileLock(folder.resolve() / _LOCK, is_singleton=True)
+
+
+def _not_a_model(name: str) -> OSError:
+    if os.path.isdir(name):
+        problem = f"{name} is not a neighbor-tagger model: it has no {MANIFEST}"
+    else:
+        problem = f"There is no model folder {name}" + (", and no such model on the Hub" * _is_repository(name))
+    return FileNotFoundError(f"{problem}. Make one with `neighbor-tagger build`, or from_encoder in Python.")
+
+
+def _is_repository(name: str) -> bool:
+    return not os.path.exists(name) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) is not None
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(FileNotFoundError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns
+    return None
+
+
+def _replace(path: Path, write: Callable[[Path], object]) -> None:
+    partial = path.with_name(_PARTIAL)
+    partial.unlink(missing_ok=True)
+    partial.touch()
+    mode = partial.stat().st_mode
+    try:
+        write(partial)
+        partial.chmod(mode)  # safetensors writes files that only their owner can read
+        with partial.open("rb+") as file:
+            os.fsync(file.fileno())
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _replace_bytes(path: Path, content: bytes) -> None:
+    if not path.is_file() or path.read_bytes() != content:
+        _replace(path, lambda partial: partial.write_bytes(content))
+
+
+def _sync_names(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def _as_json(value: object) -> bytes:
+    return (json.dumps(value, indent=2, sort_keys=True) + "\n").encode()
+
+
+def save(folder: Path, contents: Contents, card: str, visit: Visit | None) -> Visit:
+    """Write `contents` whole or not at all. `visit` is this model's last one to `folder`, if it made any."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with lock(folder):
+        _check_target(folder, visit)
+        files = _Writer(folder, visit or Visit())
+        settings = {
+            key: value for key, value in contents.config.items() if key not in ("id2label", "label2id", "saved_as")
+        }
+        config = {**contents.config, "saved_as": digest(_as_json(settings))}
+        tokenizer = contents.processor.tokenizer_json.encode()
+        manifest = _as_json(
+            {
+                "format_version": FORMAT_VERSION,
+                "config": config,
+                "weights": {part: files.add_weights(part, tensors) for part, tensors in contents.weights.items()},
+                "tokenizer": files.add_bytes("tokenizer", "json", lambda: tokenizer),
+                "special_tokens": contents.processor.special_tokens,
+                "encoded_with": contents.memory.encoded_with,
+                "shards": [files.add_shard(shard) for shard in contents.memory.shards],
+            }
+        )
+        modeling = Path(__file__).with_name("modeling_neighbor_tagger.py")
+        for code in sorted({modeling, *map(Path, get_relative_import_files(modeling))}):
+            _replace_bytes(folder / code.name, code.read_bytes())
+        # For other programs, such as AutoTokenizer; the model itself reads the copy that the manifest names.
+        _replace_bytes(folder / "tokenizer.json", tokenizer)
+        tokenizer_config = {"tokenizer_class": "PreTrainedTokenizerFast", **contents.processor.special_tokens}
+        _replace_bytes(folder / "tokenizer_config.json", _as_json(tokenizer_config))
+        readme = folder / "README.md"
+        _replace_bytes(readme, updated_card(readme.read_bytes() if readme.is_file() else b"", card))
+        _replace_bytes(folder / "config.json", _as_json(config))
+        _sync_names(folder)
+        _replace_bytes(folder / MANIFEST, manifest)
+        _sync_names(folder)
+        for path in folder.iterdir():
+            if CONTENT_FILE.fullmatch(path.name) and path.name not in files.stamps:
+                with suppress(PermissionError):  # Windows, while another process maps the file
+                    path.unlink()
+        return Visit(manifest, files.stamps)
+
+
+def _check_target(folder: Path, visit: Visit | None) -> None:
+    manifest, config = folder / MANIFEST, folder / "config.json"
+    for path, mark in ((manifest, b'"encoded_with"'), (config, b'"neighbor-tagger"')):
+        if path.is_file() and mark not in path.read_bytes():
+            raise FileExistsError(f"{path} belongs to something else, and saving would replace it. Use another folder.")
+    if visit is not None and manifest.is_file() and manifest.read_bytes() != visit.manifest:
+        raise FileExistsError(
+            f"{folder} has changed since this model last read or wrote it, and saving would undo that change. "
+            "Save to another folder, or edit within `with BertForNeighborTokenCopy.editing(folder) as model:`."
+        )
+
+
+class _Writer:
+    """Writes content files, except those that stand untouched since the last visit."""
+
+    def __init__(self, folder: Path, visit: Visit) -> None:
+        self.folder, self.visit = folder, visit
+        self.stamps: dict[str, tuple[int, int] | None] = {}
+
+    def _is_there(self, name: str) -> bool:
+        stamp = _stamp(self.folder / name)
+        return stamp is not None and stamp == self.visit.stamps.get(name)
+
+    def _add(self, name: str, write: Callable[[Path], object]) -> str:
+        if not self._is_there(name):
+            _replace(self.folder / name, write)
+        self.stamps[name] = _stamp(self.folder / name)
+        return name
+
+    def add_bytes(self, kind: str, suffix: str, dump: Callable[[], bytes], name: str | None = None) -> str:
+        content = b"" if name and self._is_there(name) else dump()
+        name = name or f"{kind}-{digest(content)}.{suffix}"
+        return self._add(name, lambda path: path.write_bytes(content))
+
+    def add_weights(self, part: str, tensors: Mapping[str, Tensor]) -> str:
+        def write(path: Path) -> None:
+            dense = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+            safetensors.torch.save_file(dense, path, metadata={"format": "pt"})
+
+        return self._add(f"{part}-{checksum(tensors)}.safetensors", write)
+
+    def add_shard(self, shard: Shard) -> dict[str, str]:
+        for kind, suffix, dump in (
+            ("examples", "json", shard.dump_examples),
+            ("vectors", "safetensors", shard.dump_vectors),
+        ):
+            known = shard.files.get(kind)
+            shard.files[kind] = self.add_bytes(kind, suffix, dump, known if known and self._is_there(known) else None)
+        return dict(shard.files)
+
+
+def load(name: str, hub_options: Mapping[str, Any]) -> tuple[Contents, Visit]:
+    """Read a folder or a Hub repository."""
+    for _ in range(_ATTEMPTS):
+        reader = _Reader(name, hub_options)
+        try:
+            return reader.contents(), Visit(reader.manifest, reader.stamps)
+        except OSError:
+            # A save that ended meanwhile removes the files that this manifest named.
+            if _Reader(name, hub_options).manifest == reader.manifest:
+                raise
+    raise OSError(f"{name} kept changing while it was read. Try again.")
+
+
+def matching_config(
+    contents: Contents, given: NeighborTaggerConfig | None, name: str, hub_options: Mapping[str, Any]
+) -> NeighborTaggerConfig:
+    """The config to load `contents` with: the caller's or `config.json`, which users may edit, if it is of this save.
+
+    A save that was killed just before its end leaves a `config.json` that is ahead of the manifest.
+    """
+    written = NeighborTaggerConfig.from_pretrained(name, **hub_options)
+    config = copy.deepcopy(written if given is None else given)
+    if getattr(config, "saved_as", contents.config["saved_as"]) == contents.config["saved_as"]:
+        return config
+    overrides = {key: getattr(config, key) for key in DECODE_OPTIONS if getattr(config, key) != getattr(written, key)}
+    return NeighborTaggerConfig(**{**contents.config, **overrides})
+
+
+class _Reader:
+    def __init__(self, name: str, hub_options: Mapping[str, Any]) -> None:
+        self.name, self.options = name, dict(hub_options)
+        self.stamps: dict[str, tuple[int, int] | None] = {}
+        path = self._find(MANIFEST) if os.path.isdir(name) or _is_repository(name) else None
+        if path is None:
+            raise _not_a_model(name)
+        self.manifest = path.read_bytes()
+        if not os.path.isdir(name):  # every other file comes from the same commit
+            self.options["revision"] = extract_commit_hash(str(path), None) or self.options.get("revision")
+
+    def _find(self, file: str) -> Path | None:
+        if os.path.isdir(self.name):
+            path = Path(self.name, self.options.get("subfolder") or "", file)
+            return path if path.is_file() else None
+        found = cached_file(self.name, file, _raise_exceptions_for_missing_entries=False, **self.options)
+        return None if found is None else Path(found)
+
+    def _damaged(self, file: str, problem: str) -> OSError:
+        return OSError(
+            f"The model {self.name} is damaged: {file} {problem}. Restore it from a copy, or build it again."
+        )
+
+    def _path(self, file: str) -> Path:
+        if not CONTENT_FILE.fullmatch(file):
+            raise self._damaged(MANIFEST, f"names the file {file!r}")
+        path = self._find(file)
+        if path is None:
+            raise self._damaged(file, "is missing")
+        self.stamps[file] = _stamp(path)
+        return path
+
+    def _bytes(self, file: str) -> bytes:
+        content = self._path(file).read_bytes()
+        if digest(content) not in file:
+            raise self._damaged(file, "does not match its checksum")
+        return content
+
+    def _weights(self, file: str) -> dict[str, Tensor]:
+        try:
+            return safetensors.torch.load_file(self._path(file))
+        except SafetensorError as error:
+            raise self._damaged(file, f"cannot be read ({error})") from None
+
+    def contents(self) -> Contents:
+        try:
+            manifest = json.loads(self.manifest)
+            if manifest["format_version"] > FORMAT_VERSION:
+                raise OSError(
+                    f"{self.name} has format version {manifest['format_version']}, and this code reads up to "
+                    f"{FORMAT_VERSION}. Upgrade neighbor-tagger."
+                )
+            shards = tuple(
+                Shard.load(self._bytes(files["examples"]), self._bytes(files["vectors"]), files)
+                for files in manifest["shards"]
+            )
+            return Contents(
+                config=dict(manifest["config"]),
+                weights={part: self._weights(file) for part, file in manifest["weights"].items()},
+                processor=Processor(self._bytes(manifest["tokenizer"]).decode(), manifest["special_tokens"]),
+                memory=Memory(shards, manifest["encoded_with"]),
+            )
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise self._damaged(MANIFEST, f"is not a valid manifest ({type(error).__name__}: {error})") from None
