@@ -1,12 +1,11 @@
 """Model settings and decode options."""
 
-import difflib
-import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from transformers import PretrainedConfig
+
+from .values_neighbor_tagger import check_choice, check_names, check_number
 
 DEFAULT_ENCODER = "dslim/bert-base-NER"
 
@@ -18,33 +17,12 @@ PRESETS: dict[str, dict[str, Any]] = {
         "word_pooling": "first",
         "similarity": "dot",
         "scale": 1.0,
+        "background": None,
+        "softening": 1.0,
         "retrieval": "sentence",
         "well_formed": False,
     },
 }
-
-
-def check_number(name: str, value: object, low: float, high: float = math.inf, *, whole: bool = False) -> None:
-    """Refuse a value that is not a finite number from `low` to `high`."""
-    kinds = int if whole else (int, float)
-    if isinstance(value, bool) or not isinstance(value, kinds) or not low <= value <= high or value == math.inf:
-        bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
-        raise ValueError(f"{name} must be a {'whole ' if whole else ''}number {bounds}, not {value!r}.")
-
-
-def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
-    """Refuse a value that is not one of `choices`."""
-    if not any(isinstance(value, type(choice)) and value == choice for choice in choices):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-
-
-def check_names(given: Mapping[str, object], known: Sequence[str]) -> None:
-    """Refuse the first key of `given` that is not a known option."""
-    for name in given:
-        if name not in known:
-            close = difflib.get_close_matches(name, known, n=1)
-            hint = f" Did you mean {close[0]!r}?" if close else ""
-            raise ValueError(f"Unknown option {name!r}.{hint} The options are {', '.join(known)}.")
 
 
 @dataclass(frozen=True)
@@ -65,6 +43,29 @@ class DecodeOptions:
         check_number("min_score", self.min_score, 0, 1)
 
 
+@dataclass(frozen=True)
+class Metric:
+    """How vectors become marginals and scores. The config holds each under the same name.
+
+    Attributes:
+        scale: What a similarity is multiplied by before the softmax.
+        background: O also gets the weight of one word this similar, so that a word unlike every example is O.
+        softening: Scores come from the marginals raised to 1 / `softening`, which are better calibrated.
+        retrieval: Find neighbors by "word", or by "sentence" mean.
+    """
+
+    scale: float = 30.0
+    background: float | None = 0.25
+    softening: float = 2.0
+    retrieval: str = "word"
+
+    def __post_init__(self) -> None:
+        check_number("scale", self.scale, 1e-6)
+        check_number("background", self.background or 0, -1, 1)
+        check_number("softening", self.softening, 0.1, 100)
+        check_choice("retrieval", self.retrieval, ("word", "sentence"))
+
+
 DECODE_OPTIONS = tuple(field.name for field in fields(DecodeOptions))
 
 # The settings that a word's vector depends on, with their defaults.
@@ -76,12 +77,12 @@ VECTOR_SETTINGS: dict[str, Any] = {
     "window_size": 128,
     "stride": 32,
 }
-SEARCH_SETTINGS: dict[str, Any] = {"scale": 30.0, "retrieval": "word"}
+SEARCH_SETTINGS: dict[str, Any] = vars(Metric())
 SETTINGS = (*VECTOR_SETTINGS, *SEARCH_SETTINGS, *DECODE_OPTIONS)
 
 
 class NeighborTaggerConfig(PretrainedConfig):
-    """Settings of a `BertForNeighborTokenCopy`. The decode options (see `DecodeOptions`) are attributes too.
+    """Settings of a `BertForNeighborTokenCopy`. Those of `Metric` and `DecodeOptions` are attributes too.
 
     Attributes:
         encoder_config: The wrapped encoder's config, as a dictionary.
@@ -90,8 +91,6 @@ class NeighborTaggerConfig(PretrainedConfig):
         word_pooling: "mean" of a word's pieces, or the "first" piece.
         similarity: "cosine" of standardised, projected features, or the "dot" product of raw ones.
         width: Values per word under "cosine".
-        scale: What a similarity is multiplied by before the softmax.
-        retrieval: Find neighbors by "word", or by "sentence" mean.
         window_size: The most word pieces in one encoder input.
         stride: Pieces shared by consecutive windows of a long sentence.
     """
@@ -113,12 +112,14 @@ class NeighborTaggerConfig(PretrainedConfig):
         """Refuse settings that no model can run with."""
         check_choice("word_pooling", self.word_pooling, ("mean", "first"))
         check_choice("similarity", self.similarity, ("cosine", "dot"))
-        check_choice("retrieval", self.retrieval, ("word", "sentence"))
-        check_number("width", self.width, 1, whole=True)
-        check_number("scale", self.scale, 1e-6)
+        check_number("width", self.width, 2, whole=True)
         check_number("window_size", self.window_size, 8, whole=True)
         check_number("stride", self.stride, 0, self.window_size - 1, whole=True)
+        self.metric()
         self.decode_options()
+
+    def metric(self) -> Metric:
+        return Metric(**{name: getattr(self, name) for name in SEARCH_SETTINGS})
 
     def to_saved_dict(self) -> dict[str, Any]:
         """What `config.json` holds, with the entries that let transformers find the code beside it."""

@@ -1,19 +1,15 @@
 """Neighbors → marginals: the copy model of Wiseman and Stratos (2019), and its loss."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from .configuration_neighbor_tagger import Metric
 from .decoding_neighbor_tagger import Floats, Ints
 from .index_neighbor_tagger import Index
 from .linear_neighbor_tagger import linear
-
-# A word that is less like a label's examples than this cosine takes nothing from the O words that were not checked
-# for that label. It matters when those examples have few O words of their own.
-_LEAST_COSINE = 0.2
 
 
 def copy_probabilities(similarities: Tensor, scale: float) -> Tensor:
@@ -32,7 +28,7 @@ def copy_loss(probabilities: Tensor, is_right: Tensor) -> Tensor:
     return -((probabilities * is_right).sum(dim=-1) + 1e-8).log().sum()
 
 
-def share_unchecked(spans: Floats, outside: Floats, checked: np.ndarray, background: Floats) -> Floats:
+def share_unchecked(spans: Floats, outside: Floats, checked: np.ndarray) -> Floats:
     """Marginals over O and the span tags, given that some O words were not checked for some labels.
 
     Such a word means "O, or a label that nobody looked for". Its probability is divided between O and each of those
@@ -42,9 +38,8 @@ def share_unchecked(spans: Floats, outside: Floats, checked: np.ndarray, backgro
         spans: [words, 2 × labels], the probability of copying B-x and I-x.
         outside: [words, groups], the probability of copying an O of each group.
         checked: [groups, labels].
-        background: [words, 1], added to every denominator.
     """
-    odds = spans / (outside @ checked + background).repeat(2, axis=1)
+    odds = spans / (outside @ checked + 1e-100).repeat(2, axis=1)
     unchecked = ~checked.repeat(2, axis=1)
     stays = outside / (1 + odds @ unchecked.T)
     return np.concatenate([stays.sum(axis=1, keepdims=True), spans + odds * (stays @ unchecked)], axis=1)
@@ -65,7 +60,7 @@ class Copy:
     marginals: Floats
 
 
-def copy_from(index: Index, query: Tensor, windows: Ints, scale: float) -> Copy:
+def copy_from(index: Index, query: Tensor, windows: Ints, metric: Metric) -> Copy:
     """Copy into the words `query` [words, width] from the stored `windows`."""
     if len(windows) == len(index.window_groups):
         positions = np.arange(len(index.tags))
@@ -73,14 +68,18 @@ def copy_from(index: Index, query: Tensor, windows: Ints, scale: float) -> Copy:
     else:
         positions = index.positions(windows)
         similarities = query @ index.vectors.index_select(0, torch.from_numpy(positions)).T
-    probabilities = copy_probabilities(similarities, scale)
+    probabilities = copy_probabilities(similarities, metric.scale)
     num_tags = len(index.tag_names)
-    if index.checked.all():
-        by_tag = marginals(probabilities, torch.from_numpy(index.tags[positions]), num_tags).double().numpy()
-    else:
-        classes = torch.from_numpy(index.classes[positions])
-        mass = marginals(probabilities, classes, num_tags + len(index.checked)).double().numpy()
-        total = (similarities * scale).logsumexp(1, keepdim=True).double().numpy()
-        background = np.exp((_LEAST_COSINE * scale - total).clip(math.log(1e-30), math.log(1e30)))
-        by_tag = share_unchecked(mass[:, 1:num_tags], mass[:, num_tags:], index.checked, background)
-    return Copy(positions, probabilities.numpy(), by_tag.clip(max=1))
+    classes = torch.from_numpy(index.classes[positions])
+    mass = marginals(probabilities, classes, num_tags + len(index.checked)).double().numpy()
+    if index.plain:
+        return Copy(positions, probabilities.numpy(), mass[:, :num_tags] / mass.sum(axis=1, keepdims=True))
+    # The background is one more group of O words, checked for every label. Any word's probability gives its own.
+    background = np.zeros((len(mass), 1))
+    if metric.background is not None:
+        nearest, likeliest = (values.amax(1, keepdim=True).double().numpy() for values in (similarities, probabilities))
+        background = likeliest * np.exp(np.minimum(metric.scale * (metric.background - nearest), 100))
+    checked = np.concatenate([index.checked, np.ones_like(index.checked[:1])])
+    by_tag = share_unchecked(mass[:, 1:num_tags], np.concatenate([mass[:, num_tags:], background], axis=1), checked)
+    total = by_tag.sum(axis=1, keepdims=True)
+    return Copy(positions, probabilities.numpy() / total.astype(np.float32), by_tag / total)

@@ -8,7 +8,7 @@ from functools import reduce
 from pathlib import PurePosixPath
 
 from .examples_neighbor_tagger import Example, Mark, cut_words
-from .rows_neighbor_tagger import brief, clean_label
+from .values_neighbor_tagger import brief, clean_label
 
 logger = logging.getLogger("neighbor_tagger")
 

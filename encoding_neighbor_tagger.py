@@ -11,9 +11,9 @@ from tqdm.auto import tqdm
 
 from .configuration_neighbor_tagger import NeighborTaggerConfig
 from .linear_neighbor_tagger import linear
-from .processing_neighbor_tagger import Processor, Window
+from .processing_neighbor_tagger import Pieces, Processor, Window
 
-_CONTEXT_WEIGHT = 0.4  # of the previous and the next word, beside the word itself
+_CONTEXT_WEIGHT = 0.35  # of the previous and the next word, beside the word itself
 _PIECES_PER_BATCH = {"cpu": 1024}
 _PIECES_PER_GPU_BATCH = 16384
 
@@ -22,9 +22,11 @@ class Similarity(nn.Module):
     """Features → vectors whose dot product is a cosine:
 
         z_t = (f_t − mean) / deviation
-        x_t = normalise(P₀ z_t + P₁ z_{t−1} + P₂ z_{t+1})
+        u_t = P₀ z_t + P₁ z_{t−1} + P₂ z_{t+1}
+        x_t = u_t with each half scaled to the length 1 / √2
 
     f_t is [layers × hidden size] long, and each P is [width, layers × hidden size]. Past a window's edge z is 0.
+    `adapt` fits the first half of each P.
     """
 
     mean: Tensor
@@ -39,8 +41,11 @@ class Similarity(nn.Module):
     def seeded_projection(self) -> Tensor:
         """The projection of a model that is not adapted: random, and the same on every machine."""
         values = np.random.RandomState(0).standard_normal(tuple(self.projection.shape))
-        weights = torch.tensor([1, _CONTEXT_WEIGHT, _CONTEXT_WEIGHT])[:, None, None]
-        return (torch.from_numpy(values).float() * weights / 100).to(self.projection.device)
+        return torch.from_numpy(values / 100).float().to(self.projection.device) * self.context_weights()[:, None]
+
+    def context_weights(self) -> Tensor:
+        """[3, 1], of the word itself, the word before it and the word after it."""
+        return torch.tensor([[1], [_CONTEXT_WEIGHT], [_CONTEXT_WEIGHT]], device=self.projection.device)
 
     @torch.no_grad()
     def reset(self, features: Tensor) -> None:
@@ -58,7 +63,9 @@ class Similarity(nn.Module):
         parts = linear(self.standardise(features), self.projection.float().flatten(0, 1))
         own, as_previous, as_next = parts.chunk(3, dim=1)
         joined = follows[:, None]
-        return nn.functional.normalize(own + as_previous.roll(1, 0) * joined + (as_next * joined).roll(-1, 0))
+        summed = own + as_previous.roll(1, 0) * joined + (as_next * joined).roll(-1, 0)
+        halves = summed.tensor_split([summed.shape[1] // 2], dim=1)
+        return torch.cat([nn.functional.normalize(half) for half in halves], dim=1) * 0.5**0.5
 
 
 class WordEncoder:
@@ -69,9 +76,10 @@ class WordEncoder:
     ) -> None:
         self.config, self.encoder, self.similarity, self.processor = config, encoder, similarity, processor
         self.device = next(encoder.parameters()).device
+        self._kept: dict[tuple[Pieces, ...], Tensor] = {}
 
-    def features(self, windows: Sequence[Window]) -> tuple[Tensor, Tensor]:
-        """The chosen layers side by side for every word of one batch [words, size], and `Similarity`'s `follows`."""
+    def _run(self, windows: Sequence[Window]) -> Tensor:
+        """The chosen layers side by side for every word of one batch [words, size]."""
         opening, closing = self.processor.opening, self.processor.closing
         rows = [[*opening, *chain.from_iterable(window.pieces), *closing] for window in windows]
         lengths = np.array([len(row) for row in rows])
@@ -86,9 +94,8 @@ class WordEncoder:
         starts = counts.cumsum() - counts
         if self.config.word_pooling == "first":
             positions, starts = positions[starts], np.arange(len(starts))
-        follows = np.array([i > 0 for window in windows for i in range(len(window.pieces))])
-        arrays = (ids, mask.astype(np.int64), positions, starts, follows)
-        input_ids, attention_mask, pieces, words, joined = (torch.from_numpy(a).to(self.device) for a in arrays)
+        arrays = (ids, mask.astype(np.int64), positions, starts)
+        input_ids, attention_mask, pieces, words = (torch.from_numpy(a).to(self.device) for a in arrays)
 
         states = self.encoder(
             input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True
@@ -97,31 +104,44 @@ class WordEncoder:
             nn.functional.embedding_bag(pieces, states[layer].flatten(0, 1).float(), words, mode="mean")
             for layer in self.config.layers
         ]
-        return torch.cat(pooled, dim=1), joined
+        return torch.cat(pooled, dim=1)
+
+    def features(self, windows: Sequence[Window], bar: tqdm | None = None) -> list[Tensor]:
+        """The features of every word of each window. They are kept, so that `vectors` need not encode these again."""
+        with self._inference():
+            for batch, features in self._encoded(windows, None, bar):
+                own = [tuple(windows[i].pieces) for i in batch]
+                self._kept.update(zip(own, features.cpu().split(list(map(len, own))), strict=True))
+        return [self._kept[tuple(window.pieces)] for window in windows]
 
     def vectors(
         self, windows: Sequence[Window], batch_size: int | None = None, bar: tqdm | None = None
     ) -> list[Tensor]:
         """The vectors of each window's core, on the CPU."""
-        return self._cores(windows, batch_size, bar, self.similarity)
-
-    def core_features(self, windows: Sequence[Window], bar: tqdm | None = None) -> list[Tensor]:
-        """The features of each window's core, on the CPU."""
-        return self._cores(windows, None, bar, None)
-
-    def _cores(
-        self, windows: Sequence[Window], batch_size: int | None, bar: tqdm | None, similarity: Similarity | None
-    ) -> list[Tensor]:
         cores: dict[int, Tensor] = {}
         with self._inference():
-            for batch in self._batches(windows, batch_size):
-                features, follows = self.features([windows[i] for i in batch])
-                values = (features if similarity is None else similarity(features, follows)).cpu()
-                for i, rows in zip(batch, values.split([len(windows[i].pieces) for i in batch]), strict=True):
+            for batch, values in self._encoded(windows, batch_size, bar):
+                sizes = [len(windows[i].pieces) for i in batch]
+                if self.similarity is not None:
+                    follows = torch.tensor([word > 0 for size in sizes for word in range(size)], device=self.device)
+                    values = self.similarity(values, follows)
+                for i, rows in zip(batch, values.cpu().split(sizes), strict=True):
                     cores[i] = rows[windows[i].lead : windows[i].lead + windows[i].end - windows[i].start]
-                if bar is not None:
-                    bar.update(sum(len(cores[i]) for i in batch))
         return [cores[i] for i in range(len(windows))]
+
+    def _encoded(
+        self, windows: Sequence[Window], batch_size: int | None, bar: tqdm | None
+    ) -> Iterator[tuple[list[int], Tensor]]:
+        """Batches of indices into `windows`, each with the features of its words."""
+        is_kept = [bool(self._kept) and tuple(window.pieces) in self._kept for window in windows]
+        for kept in (True, False):
+            numbers = [i for i, found in enumerate(is_kept) if found == kept]
+            for places in self._batches([windows[i] for i in numbers], batch_size):
+                batch = [windows[numbers[i]] for i in places]
+                features = torch.cat([self._kept[tuple(w.pieces)] for w in batch]) if kept else self._run(batch)
+                yield [numbers[i] for i in places], features.to(self.device)
+                if bar is not None:
+                    bar.update(sum(window.end - window.start for window in batch))
 
     def _batches(self, windows: Sequence[Window], batch_size: int | None) -> Iterator[list[int]]:
         lengths = [sum(map(len, window.pieces)) + 2 for window in windows]

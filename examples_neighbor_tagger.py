@@ -6,10 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from .splitting_neighbor_tagger import Offsets
 from .tags_neighbor_tagger import WordSpan, tags_from_spans
+
+_START, _END = itemgetter(0), itemgetter(1)
 
 
 class Mark(NamedTuple):
@@ -87,13 +90,10 @@ class Example:
 
 def word_spans(offsets: Sequence[Offsets], spans: Sequence[Mark]) -> list[WordSpan]:
     """The words that each span touches. A word that two spans touch goes to the first."""
-    if not spans:
-        return []
-    starts, ends = zip(*offsets, strict=True)
     found: list[WordSpan] = []
     for start, end, label in spans:
-        first = max(bisect_right(ends, start), found[-1][1] if found else 0)
-        if first < (stop := bisect_left(starts, end)):
+        first = max(bisect_right(offsets, start, key=_END), found[-1][1] if found else 0)
+        if first < (stop := bisect_left(offsets, end, key=_START)):
             found.append((first, stop, label))
     return found
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from .decoding_neighbor_tagger import Ints
+from .decoding_neighbor_tagger import Floats, Ints
 from .editing_neighbor_tagger import labels_of
 from .memory_neighbor_tagger import Entry, unpack
 from .results_neighbor_tagger import Evidence
@@ -82,6 +82,13 @@ class Index:
     def span_evidence(self, start: int, weight: float) -> Evidence:
         """Quote the whole span that starts at the position `start`."""
         return self.evidence(start, int(np.searchsorted(self.span_starts, start, side="right")), weight)
+
+    def heaviest_spans(self, positions: Ints, weights: Floats, count: int) -> tuple[Evidence, ...]:
+        """Quote the `count` spans whose words, among `positions`, have the most weight."""
+        starts, owners = np.unique(self.span_starts[positions], return_inverse=True)
+        totals = np.bincount(owners, weights)
+        heaviest = np.argsort(-totals, kind="stable")[:count]
+        return tuple(self.span_evidence(starts[i], totals[i]) for i in heaviest if totals[i] > 0)
 
     def evidence(self, start: int, end: int, weight: float) -> Evidence:
         """Quote the positions `start` to `end`, with the label of the first."""

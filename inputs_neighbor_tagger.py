@@ -9,8 +9,9 @@ from typing import Any
 import regex
 
 from .examples_neighbor_tagger import Example, Mark, cut_words, trim, word_spans
-from .rows_neighbor_tagger import WORD_KEYS, brief, check_length, find_words, lower_keys
+from .rows_neighbor_tagger import WORD_KEYS, find_words
 from .splitting_neighbor_tagger import Offsets, Splitter, join_words, sentences
+from .values_neighbor_tagger import brief, check_length, lower_keys
 
 _TOKEN = regex.compile(r"\w+|\S")
 

@@ -15,16 +15,16 @@ from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from transformers.modeling_outputs import TokenClassifierOutput
 
+from .adapting_neighbor_tagger import choose_lessons, fit
+from .auditing_neighbor_tagger import findings
 from .card_neighbor_tagger import model_card
 from .configuration_neighbor_tagger import (
     DEFAULT_ENCODER,
     PRESETS,
     SETTINGS,
     VECTOR_SETTINGS,
+    Metric,
     NeighborTaggerConfig,
-    check_choice,
-    check_names,
-    check_number,
 )
 from .editing_neighbor_tagger import labels_of, plan_addition, plan_erasure, plan_rename, select
 from .encoders_neighbor_tagger import build_encoder, feature_size, load_encoder, quiet_transformers
@@ -35,7 +35,7 @@ from .hub_neighbor_tagger import push
 from .inputs_neighbor_tagger import Input, example_sentences, given_inputs
 from .memory_neighbor_tagger import Entry, Memory, digest, entry_from_windows
 from .processing_neighbor_tagger import Processor, Window
-from .results_neighbor_tagger import Result
+from .results_neighbor_tagger import Finding, Result
 from .rows_neighbor_tagger import RowOptions, examples_from_rows, rows_of
 from .sample_text_neighbor_tagger import SAMPLE_TEXT
 from .splitting_neighbor_tagger import Offsets, Splitter
@@ -43,6 +43,7 @@ from .state_neighbor_tagger import EditLock, Snapshot, batched_by_size
 from .storage_neighbor_tagger import HUB_OPTIONS, Contents, Visit, load, lock, matching_config, save
 from .tagging_neighbor_tagger import Request, piece_logits, tag_input
 from .tags_neighbor_tagger import tag_names
+from .values_neighbor_tagger import check_choice, check_names, check_number
 
 if TYPE_CHECKING:  # transformers copies a module with the model only if this file itself imports it
     from .copying_neighbor_tagger import Copy  # noqa: F401
@@ -51,6 +52,7 @@ if TYPE_CHECKING:  # transformers copies a module with the model only if this fi
     from .linear_neighbor_tagger import FastLinear  # noqa: F401
     from .pipeline_neighbor_tagger import NeighborTaggerPipeline  # noqa: F401
     from .search_neighbor_tagger import Search  # noqa: F401
+    from .spans_neighbor_tagger import checked_marks  # noqa: F401
 
 logger = logging.getLogger("neighbor_tagger")
 
@@ -108,7 +110,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         if model.similarity is not None:
             lines = [[line[a:b] for a, b in Splitter().words(line)] for line in SAMPLE_TEXT.strip().splitlines()]
             windows = [window for words in lines for window in model._windows(words, [(0, len(words))])]
-            model.similarity.reset(torch.cat(model._word_encoder().core_features(windows)))
+            model.similarity.reset(torch.cat(model._word_encoder().features(windows)))
         return model
 
     @classmethod
@@ -158,6 +160,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         *,
         checked_labels: Iterable[str] | None = None,
         case_sensitive: bool = False,
+        adapt: bool = False,
         progress: bool = True,
     ) -> list[str]:
         """Store examples, and return the id of each. For a text that is stored already, the new tags replace the old.
@@ -168,6 +171,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             checked_labels: The labels that someone looked for in them. By default the memory's and their own or, if
                 all their own are new, those alone.
             case_sensitive: Keep labels that differ only in case apart.
+            adapt: Also do what `adapt` does, without encoding the examples twice.
         """
         if isinstance(examples, str | os.PathLike):
             raise ValueError(
@@ -178,7 +182,10 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             stored = self._snapshot.memory.examples
             given = examples_from_rows(rows, RowOptions(), next(iter(stored.values()), None))
             addition = plan_addition(stored, given, checked_labels, case_sensitive)
-            self._put(addition.examples, progress)
+            if adapt:
+                self._adapt({**stored, **{example.id: example for example in addition.examples}}, 0, progress)
+            else:
+                self._put(addition.examples, progress)
         for level, note in addition.notes:
             logger.log(level, note)
         return [example.id for example in given]
@@ -218,7 +225,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
                 entries.append(Entry(example, old.edges, old.vectors))
             else:
                 new.append(example)
-        self._commit(memory.edited(put=[*entries, *self._encode(new, progress)]))
+        self._commit(memory.edited(put=[*entries, *self._encode(new, self._word_encoder(), progress)]))
 
     def _commit(self, memory: Memory) -> None:
         examples = memory.examples.values()
@@ -227,30 +234,35 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         self.config.label2id = {name: i for i, name in enumerate(names)}
         self._snapshot = Snapshot(memory)
 
-    def _encode(self, examples: Iterable[Example], progress: bool = True) -> list[Entry]:
+    def _encode(self, examples: Iterable[Example], encoder: WordEncoder, progress: bool = True) -> list[Entry]:
         ordered = sorted(examples, key=lambda example: example.id)
         entries = []
         with progress_bar(sum(len(example.offsets) for example in ordered), "Encoding", progress) as bar:
             for batch in batched_by_size(ordered, lambda example: len(example.offsets), _WORDS_AT_ONCE):
                 windows = [self._windows(example.words, example_sentences(example)) for example in batch]
-                vectors = iter(self._word_encoder().vectors([w for own in windows for w in own], bar=bar))
+                vectors = iter(encoder.vectors([w for own in windows for w in own], bar=bar))
                 for example, own in zip(batch, windows, strict=True):
                     entries.append(
                         entry_from_windows(example, list(islice(vectors, len(own))), self.similarity is not None)
                     )
         return entries
 
+    def _fingerprint(self, thorough: bool = True) -> str:
+        """Of all that a word's vector depends on."""
+        self.config.check()
+        settings = [getattr(self.config, name) for name in VECTOR_SETTINGS]
+        weights = self._watch.checksum(self, thorough=thorough)
+        return digest(json.dumps([weights, self._processor.fingerprint, settings]).encode())
+
     def _fresh(self, thorough: bool = True) -> Snapshot:
         """The memory, encoded again first if the weights, the tokenizer or the settings have changed."""
         with self._lock:
-            self.config.check()
-            settings = [getattr(self.config, name) for name in VECTOR_SETTINGS]
-            parts = [self._watch.checksum(self, thorough=thorough), self._processor.fingerprint, settings]
-            fingerprint = digest(json.dumps(parts).encode())
-            if (memory := self._snapshot.memory).encoded_with != fingerprint:
+            memory, fingerprint = self._snapshot.memory, self._fingerprint(thorough)
+            if memory.encoded_with != fingerprint:
                 if memory.shards:
                     logger.info("The weights or settings have changed: encoding the memory again.")
-                self._commit(Memory(encoded_with=fingerprint).edited(put=self._encode(memory.examples.values())))
+                entries = self._encode(memory.examples.values(), self._word_encoder())
+                self._commit(Memory(encoded_with=fingerprint).edited(put=entries))
             return self._snapshot
 
     def _word_encoder(self) -> WordEncoder:
@@ -259,6 +271,60 @@ class BertForNeighborTokenCopy(PreTrainedModel):
     def _windows(self, words: Sequence[str], sentences: Iterable[Offsets], stride: int | None = None) -> list[Window]:
         size, stride = self.config.window_size, self.config.stride if stride is None else stride
         return [w for start, end in sentences for w in self._processor.windows(words[start:end], start, size, stride)]
+
+    # Teaching
+
+    def adapt(self, *, seed: int = 0, progress: bool = True) -> None:
+        """Fit the similarity to this memory, with the encoder frozen. Tags are still only copied from examples."""
+        check_number("seed", seed, 0, 2**32, whole=True)
+        with self._lock:
+            self._adapt(self._snapshot.memory.examples, seed, progress)
+
+    @property
+    def is_adapted(self) -> bool:
+        if self.similarity is None:
+            return False
+        projection = self.similarity.projection
+        return not torch.equal(projection, self.similarity.seeded_projection().to(projection.dtype))
+
+    @torch.no_grad()
+    def _adapt(self, by_id: Mapping[str, Example], seed: int, progress: bool) -> None:
+        """Fit to these examples and make them the memory. Nothing changes before all of them are encoded."""
+        if self.similarity is None:
+            raise ValueError("This model compares the encoder's raw vectors, so it has no similarity to adapt.")
+        if not by_id:
+            raise ValueError("The memory is empty, so there is nothing to adapt to. Add examples first.")
+        examples = [by_id[id] for id in sorted(by_id)]
+        lessons = choose_lessons(examples, [self._windows(e.words, example_sentences(e)) for e in examples])
+        encoder = self._word_encoder()
+        with progress_bar(sum(len(lesson.tags) for lesson in lessons), "Encoding", progress) as bar:
+            features = encoder.features([lesson.window for lesson in lessons], bar)
+        encoder.similarity, background = fit(self.similarity, lessons, features, seed, progress)
+        entries = self._encode(examples, encoder, progress)
+        self.similarity.load_state_dict(encoder.similarity.state_dict())
+        if self.config.background is not None:
+            self.config.background = background or Metric.background
+        self._commit(Memory(encoded_with=self._fingerprint()).edited(put=entries))
+
+    @torch.no_grad()
+    def audit(self, limit: int | None = 20, *, max_evidence: int = 3, progress: bool = False) -> list[Finding]:
+        """The stored spans and words most likely to be mislabelled, each with the examples that disagree."""
+        check_number("limit", 1 if limit is None else limit, 1, whole=True)
+        snapshot = self._fresh()
+        options = self.config.decode_options(well_formed=True)
+        request = Request(snapshot.index, options, self.config.metric(), max_evidence=max_evidence)
+        with progress_bar(len(snapshot.index.tags), "Auditing", progress) as bar:
+            return findings(request, snapshot.search, limit, bar)
+
+    def with_encoder(self, encoder: str | os.PathLike[str], *, adapt: bool | None = None, **settings: Any) -> Self:
+        """A new model with this memory and these decode options over another encoder; adapted, if this one is."""
+        defaults = {"device": self.device, "preset": "default" if self.similarity is not None else "paper"}
+        moved = self.from_encoder(encoder, **{**defaults, **vars(self.config.decode_options()), **settings})
+        adapt = self.is_adapted and moved.similarity is not None if adapt is None else adapt
+        examples = self.list_examples()
+        moved.add_examples(examples, case_sensitive=True, adapt=adapt and bool(examples))
+        moved._visits = dict(self._visits)
+        return moved
 
     # Tagging
 
@@ -296,7 +362,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         given = given_inputs([inputs] if isinstance(inputs, str | Mapping) else inputs)
         with self._lock:  # `adapt` changes the weights and the vectors, and a call must see both old or both new
             snapshot = self._fresh(thorough=sum(len(text) for text, _, _ in given) > _SMALL_CALL)
-            request = Request(snapshot.index, options, self.config.scale, explain, max_evidence)
+            request = Request(snapshot.index, options, self.config.metric(), explain, max_evidence)
             items = [snapshot.splitter.split(*parts) for parts in given]
             results = self._tag(snapshot, request, items, batch_size, stride, progress)
         return results[0] if isinstance(inputs, str) else results
@@ -317,12 +383,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             for passage in item.passages
             for window in self._windows(item.words, passage.sentences, stride)
         )
-        search = partial(
-            snapshot.search.neighbors,
-            count=request.options.num_neighbors,
-            retrieval=self.config.retrieval,
-            scale=request.scale,
-        )
+        search = partial(snapshot.search.neighbors, count=request.options.num_neighbors, metric=request.metric)
         with (
             progress_bar(sum(len(item.words) for item in items), "Tagging", progress) as bar,
             torch.autocast("cpu", enabled=False),

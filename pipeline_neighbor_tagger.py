@@ -7,7 +7,8 @@ from typing import Any
 
 from transformers import Pipeline
 
-from .configuration_neighbor_tagger import DECODE_OPTIONS, check_choice, check_names
+from .configuration_neighbor_tagger import DECODE_OPTIONS
+from .values_neighbor_tagger import check_choice, check_names
 
 _STRATEGIES = ("none", "simple", "first", "average", "max")
 _OUTPUT_OPTIONS = ("aggregation_strategy", "ignore_labels")

@@ -1,4 +1,4 @@
-"""What `tag` returns."""
+"""What `tag` and `audit` return."""
 
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -58,13 +58,38 @@ class Segment:
 
 
 @dataclass(frozen=True)
+class Finding:
+    """Words of a stored example, `text[start:end]`, that the rest of the memory would tag otherwise.
+
+    Attributes:
+        text: As in `Evidence`, with `offset`.
+        label: The stored label, or O; `suggested_label` is the same where only the boundaries are in doubt.
+        score: How strongly the other examples prefer `suggested_tags` to `tags`, from 0 to 1.
+        evidence: The examples that disagree.
+    """
+
+    example_id: str
+    source: str | None
+    text: str
+    start: int
+    end: int
+    label: str
+    suggested_label: str
+    tags: tuple[str, ...]
+    suggested_tags: tuple[str, ...]
+    score: float
+    evidence: tuple[Evidence, ...]
+    offset: int = 0
+
+
+@dataclass(frozen=True)
 class Result:
     """One tagged input.
 
     Attributes:
         text: The input or, for a list of words, those words with one space between them.
         offsets: Where each word stands in `text`.
-        scores: The marginal probability of each word's tag.
+        scores: The probability of each word's tag.
         spans: For plain tags, one per word.
         segments: Empty unless decoded with `dp`.
         word_evidence: For each word, the stored words most like it, whatever their tags. Needs `explain="words"`.

@@ -1,22 +1,18 @@
 """Dictionaries, as users write them → checked examples."""
 
 import logging
-import unicodedata
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from numbers import Integral
 from typing import Any
 
-from .examples_neighbor_tagger import Example, Mark, cut_words, trim
+from .examples_neighbor_tagger import Example, Mark, cut_words
+from .spans_neighbor_tagger import checked_marks, without_overlaps
 from .splitting_neighbor_tagger import Offsets, Splitter, graphemes, is_blank, join_words
 from .tags_neighbor_tagger import OUTSIDE, SCHEMES, WordError, guess_scheme, spans_from_tags
+from .values_neighbor_tagger import brief, check_choice, check_length, clean_label, lower_keys
 
 logger = logging.getLogger("neighbor_tagger")
-
-MAX_TEXT_LENGTH = 10_000_000
-MAX_LABEL_LENGTH = 200
 
 WORD_KEYS = ("tokens", "words")
 TAG_KEYS = ("tags", "ner_tags", "ner", "labels", "label", "upos", "pos_tags")
@@ -43,8 +39,8 @@ class RowOptions:
     keep_longest: bool = False
 
     def __post_init__(self) -> None:
-        if self.scheme not in (None, *SCHEMES):
-            raise ValueError(f"scheme must be one of {', '.join(SCHEMES)}, not {self.scheme!r}.")
+        if self.scheme is not None:
+            check_choice("scheme", self.scheme, SCHEMES)
 
 
 def rows_of(items: Iterable[Any]) -> list[Row | Example]:
@@ -97,29 +93,8 @@ def examples_from_rows(
 def _placed(row: Any, error: ValueError) -> ValueError:
     if isinstance(error, WordError):
         place = row.word_places[error.word] if row.word_places else f"{row.place}, word {error.word + 1}"
-        return ValueError(f"{place}: {error}.")
-    return ValueError(f"{row.place}: {error}.")
-
-
-def clean_label(label: object) -> str:
-    """A label without surrounding spaces, or an error."""
-    if not isinstance(label, str) or is_blank(label):
-        raise ValueError(f"a label must be a name, not {brief(label)}")
-    label = label.strip()
-    if len(label) > MAX_LABEL_LENGTH or any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in label):
-        raise ValueError(f"the label {brief(label)} must be one line of at most {MAX_LABEL_LENGTH} characters")
-    return unicodedata.normalize("NFC", label)
-
-
-def check_length(text: str) -> None:
-    if len(text) > MAX_TEXT_LENGTH:
-        raise ValueError(f"the text has {len(text):,} characters; the limit is {MAX_TEXT_LENGTH:,}. Split it in parts")
-
-
-def brief(value: object) -> str:
-    """A value as a message quotes it."""
-    shown = repr(value[:60] if isinstance(value, str | list) else value)
-    return shown if len(shown) <= 60 else shown[:59] + "…"
+        return ValueError(f"{place}: {str(error).rstrip('.')}.")
+    return ValueError(f"{row.place}: {str(error).rstrip('.')}.")
 
 
 def find_words(text: str, words: Sequence[str]) -> list[Offsets] | None:
@@ -132,11 +107,6 @@ def find_words(text: str, words: Sequence[str]) -> list[Offsets] | None:
         at = start + len(word)
         offsets.append((start, at))
     return offsets if is_blank(graphemes(text[at:])[0]) else None
-
-
-def lower_keys(fields: Mapping[Any, Any]) -> dict[str, Any]:
-    """The fields that have a value, by names in lower case and without stray spaces."""
-    return {str(key).strip().lower(): value for key, value in fields.items() if value is not None}
 
 
 def _as_list(name: str, value: Any) -> list[Any]:
@@ -246,13 +216,13 @@ class _Parsed:
             Mark(offsets[first][0], offsets[stop - 1][1], clean_label(label))
             for first, stop, label in spans_from_tags(tags, scheme)
         ]
-        if self.spans is not None and found is not None and scheme != "plain":
-            if differing := set(spans) ^ set(self._marks(text)):
-                start, end, label = min(differing)
-                raise ValueError(
-                    f"'tags' and 'spans' disagree about {brief(text[start:end])} ({label}). "
-                    "Delete the field that is out of date"
-                )
+        has_both = self.spans is not None and found is not None and scheme != "plain"
+        if has_both and (differing := set(spans) ^ set(self._marks(text))):
+            start, end, label = min(differing)
+            raise ValueError(
+                f"'tags' and 'spans' disagree about {brief(text[start:end])} ({label}). "
+                "Delete the field that is out of date"
+            )
         return text, tuple(offsets), spans
 
     def _from_spans(self) -> tuple[str, tuple[Offsets, ...], list[Mark]]:
@@ -262,101 +232,8 @@ class _Parsed:
         return self.text, offsets, spans
 
     def _marks(self, text: str) -> list[Mark]:
-        given = [_span_fields(span) for span in self.spans or ()]
-        given = _in_characters(text, given)
-        bases, edges = graphemes(text)
-        marks = set()
-        for start, end, label, _ in given:
-            if not 0 <= start < end <= len(text):
-                raise ValueError(
-                    f"the span {brief(label)} has start {start} and end {end} in a text of {len(text)} characters"
-                )
-            first, stop = bisect_right(edges, start) - 1, bisect_left(edges, end)
-            while first < stop and is_blank(bases[first]):
-                first += 1
-            while first < stop and is_blank(bases[stop - 1]):
-                stop -= 1
-            if first == stop:
-                raise ValueError(f"the span {brief(label)} from {start} to {end} holds only spaces")
-            marks.add(Mark(*trim(text, edges[first], edges[stop]), clean_label(label)))
-        return self._without_overlaps(text, sorted(marks))
-
-    def _without_overlaps(self, text: str, marks: list[Mark]) -> list[Mark]:
-        clash = next(((a, b) for a, b in pairwise(marks) if b.start < a.end), None)
-        if clash is None:
-            return marks
-        both = " and ".join(f"{brief(text[start:end])} ({label}, {start} to {end})" for start, end, label in clash)
-        if not self.options.keep_longest:
-            raise ValueError(
-                f"the spans {both} overlap, and a word has one tag. "
-                "Remove one, or pass --keep-longest (in Python: read_examples(..., keep_longest=True))"
-            )
-        taken = bytearray(len(text))
-        kept = []
-        for mark in sorted(marks, key=lambda mark: (mark.start - mark.end, mark)):
-            if taken.find(1, mark.start, mark.end) < 0:
-                taken[mark.start : mark.end] = b"\1" * (mark.end - mark.start)
-                kept.append(mark)
-        logger.warning("%s: left out %d overlapping span(s).", self.row.place, len(marks) - len(kept))
-        return sorted(kept)
-
-
-_GivenSpan = tuple[int, int, Any, str | None]  # start, end, label, the quoted text
-
-
-def _span_fields(span: Any) -> _GivenSpan:
-    quote = None
-    if hasattr(span, "label"):
-        start, end, label = span.start, span.end, span.label
-    elif isinstance(span, Mapping):
-        fields = lower_keys(span)
-        start, end = fields.get("start", fields.get("start_offset")), fields.get("end", fields.get("end_offset"))
-        label = next((fields[key] for key in ("label", "labels", "entity_group", "type") if key in fields), None)
-        quote = fields.get("text") if isinstance(fields.get("text"), str) else None
-    elif isinstance(span, list | tuple) and len(span) == 3:
-        start, end, label = span
-    else:
-        raise ValueError(f'a span looks like {{"start": 8, "end": 11, "label": "dish"}}, not {brief(span)}')
-    if isinstance(label, list) and len(label) == 1:
-        [label] = label
-    return _offset(start, span), _offset(end, span), label, quote
-
-
-def _offset(value: Any, span: Any) -> int:
-    if isinstance(value, str) and value.strip().isdecimal() and len(value) < 20:
-        return int(value)
-    if isinstance(value, bool) or not (
-        isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())
-    ):
-        raise ValueError(f"the span {brief(span)} needs whole numbers for its start and end")
-    return int(value)
-
-
-def _in_characters(text: str, spans: list[_GivenSpan]) -> list[_GivenSpan]:
-    """Check offsets against the text that they quote. Browsers count UTF-16 units, in which an emoji is two."""
-
-    def misquoted(candidates: list[_GivenSpan]) -> list[_GivenSpan]:
-        return [s for s in candidates if s[3] is not None and s[3].split() != text[s[0] : s[1]].split()]
-
-    def fit_words(candidates: list[_GivenSpan]) -> bool:
-        starts, ends = ({word[side] for word in Splitter().words(text)} for side in (0, 1))
-        return all(start in starts and end in ends for start, end, _, _ in candidates)
-
-    wrong = misquoted(spans)
-    if not wrong and (text.isascii() or all(span[3] is not None for span in spans)):
-        return spans
-    wide = [i + n for n, i in enumerate(i for i, character in enumerate(text) if character > "\uffff")]
-    converted = [(a - bisect_left(wide, a), b - bisect_left(wide, b), label, quote) for a, b, label, quote in spans]
-    if not wrong:
-        if converted != spans and fit_words(converted) and not fit_words(spans):
-            raise ValueError(
-                "the offsets seem to count UTF-16 units, in which an emoji is two. Count characters, "
-                "or give each span its 'text' so that the offsets can be checked"
-            )
-        return spans
-    if not misquoted(converted):
-        return converted
-    start, end, _, quote = wrong[0]
-    raise ValueError(
-        f"the span from {start} to {end} quotes {brief(quote)}, but the text has {brief(text[start:end])} there"
-    )
+        marks = checked_marks(text, self.spans or (), from_file=self.row.source is not None)
+        kept = without_overlaps(text, marks, self.options.keep_longest)
+        if len(kept) < len(marks):
+            logger.warning("%s: left out %d overlapping span(s).", self.row.place, len(marks) - len(kept))
+        return kept

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .configuration_neighbor_tagger import Metric
 from .decoding_neighbor_tagger import Ints
 from .index_neighbor_tagger import Index
 from .linear_neighbor_tagger import linear
@@ -23,12 +24,14 @@ class Search:
     def __init__(self, index: Index) -> None:
         self.groups = [_Group(index, np.flatnonzero(index.window_groups == g)) for g in range(len(index.checked))]
 
-    def neighbors(self, queries: Sequence[Tensor], count: int, retrieval: str, scale: float) -> list[Ints]:
+    def neighbors(self, queries: Sequence[Tensor], count: int, metric: Metric) -> list[Ints]:
         """For each query [words, width], up to `count` windows from each group. A smaller group is used whole."""
         small = [group.windows for group in self.groups if len(group.windows) <= count]
         whole = np.sort(np.concatenate([np.empty(0, dtype=np.int64), *small]))
         found = [
-            group.by_word(queries, count, scale) if retrieval == "word" else group.by_sentence(queries, count)
+            group.by_word(queries, count, metric.scale)
+            if metric.retrieval == "word"
+            else group.by_sentence(queries, count)
             for group in self.groups
             if len(group.windows) > count
         ]

@@ -39,7 +39,10 @@ _IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
 _HYPHEN = regex.compile(r"(?<=\w)-(?=\w)")
 _MAY_END = regex.compile(rf"[\p{{Sentence_Terminal}}…]|\.{{2,}}|(?:(?:\w\.){{2,}}|(?:{_ABBREVIATIONS})\.)")
 _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}\p{Pi}\"'\p{Sentence_Terminal}]")
-_OPENING_WORDS = frozenset("The A An He She It They We I But In This That There".split())
+_OPENING_WORDS = frozenset(
+    ["The", "A", "An", "He", "She", "It", "They", "We", "I", "But", "In", "This", "That", "There"]
+)
+_LONGEST_CUT_WORD = 64
 _PARAGRAPH = regex.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]|[\f\u2029]")
 
 
@@ -71,9 +74,15 @@ def _character_class(character: str) -> str:
     return character
 
 
-def _joint(text: str, at: int) -> str:
-    """The kinds of character on both sides of position `at`: "a0" within "Ibuprofen600mg"."""
-    return _character_class(text[at - 1]) + _character_class(text[at])
+def _joints(word: str) -> dict[int, str]:
+    """Each place in `word` where the kind of character changes, with the shape up to it: "a0" before "600mg"."""
+    joints, shape = {}, ""
+    for at, character in enumerate(word[:_LONGEST_CUT_WORD]):
+        if (kind := _character_class(character)) != shape[-1:]:
+            shape += kind
+            if at and shape[-2:] != "Aa":
+                joints[at] = shape.replace("Aa", "a")
+    return joints
 
 
 @dataclass(frozen=True)
@@ -83,7 +92,7 @@ class Splitter:
     Attributes:
         keeps_hyphens: Whether "London-based" is one word.
         whole: Words that the rules would split and the examples do not, such as "C++".
-        joints: Changes of character kind at which examples' spans start or end inside a word.
+        joints: The `_joints` at which examples' spans start or end inside a word.
         prefixes: Text that stood directly before a span, in the same word and script.
         suffixes: The same, after a span.
         cuts: Where examples cut particular words.
@@ -112,8 +121,8 @@ class Splitter:
         if "-" in word and not self.keeps_hyphens and "@" not in word and "/" not in word:
             points += [at for hyphen in _HYPHEN.finditer(word) for at in hyphen.span()]
         if self.cuts:
-            points += [at for at in range(1, len(word)) if _joint(word, at) in self.joints]
-            points += [at for at in range(1, min(len(word), 64)) if (word, at) in self.cuts]
+            points += [at for at, joint in _joints(word).items() if joint in self.joints]
+            points += [at for at in range(1, min(len(word), _LONGEST_CUT_WORD)) if (word, at) in self.cuts]
             points += [len(prefix) for prefix in self.prefixes if word.startswith(prefix)][:1]
             points += [len(word) - len(suffix) for suffix in self.suffixes if word.endswith(suffix)][:1]
         return points
@@ -147,13 +156,13 @@ class Splitter:
                 if at != start or not (at in starts or at in ends) or _WORD.match(left + right).end() <= len(left):
                     continue
                 cuts.add((left + right, len(left)))
-                if (joint := _joint(text, at)) not in ("aa", "AA", "Aa", "00"):
+                if joint := _joints(left + right).get(len(left)):
                     joints[joint] += 1
                 elif at not in ends and len(left.encode(errors="replace")) > 2:
                     prefixes.add(left)
                 elif at not in starts and len(right.encode(errors="replace")) > 2:
                     suffixes.add(right)
-        inside = Counter(_joint(word, at) for word in counts for at in range(1, len(word))) if joints else Counter()
+        inside = Counter(joint for word in counts for joint in _joints(word).values()) if joints else Counter()
         hyphenated = sum(n for word, n in counts.items() if "-" in word and _HYPHEN.search(word))
         rules = cls(keeps_hyphens=hyphenated > loose_hyphens)
         return cls(

@@ -19,6 +19,9 @@ class Snapshot:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
 
+    def __deepcopy__(self, _: object) -> "Snapshot":
+        return self  # it never changes, so copies of a model share it
+
     @cached_property
     def index(self) -> Index:
         if not self.memory.entries:

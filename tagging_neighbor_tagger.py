@@ -1,13 +1,12 @@
 """One sentence's vectors and neighbors → its tags, spans, evidence and segments."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 from torch import Tensor
 
-from .configuration_neighbor_tagger import DecodeOptions
+from .configuration_neighbor_tagger import DecodeOptions, Metric
 from .copying_neighbor_tagger import Copy, copy_from
 from .decoding_neighbor_tagger import Floats, Grammar, Ints, best_tags, cheapest_pieces, piece_source
 from .examples_neighbor_tagger import word_spans
@@ -23,7 +22,7 @@ class Request:
 
     index: Index
     options: DecodeOptions
-    scale: float
+    metric: Metric
     explain: bool | str = False
     max_evidence: int = 3
     grammar: Grammar = field(init=False)
@@ -78,7 +77,7 @@ class _Known:
         if not index.plain:
             is_open = ~np.array(index.checked_mask(index.examples[self.example].checked_labels), dtype=bool)
             marginals[:, 1:] *= is_open.repeat(2)
-            marginals[:, 0] = np.maximum(1 - marginals[:, 1:].sum(axis=1), 1e-12)
+            marginals[:, 0] = np.maximum(1 - marginals[:, 1:].sum(axis=1), 1e-30)
         tagged = np.flatnonzero(self.origins >= 0)
         marginals[tagged] = 0
         marginals[tagged, self.tags[tagged]] = 1
@@ -105,7 +104,7 @@ class _Sentence:
                     place = self.first + self.edges[window] + self.index.window_edges[own[0]]
                     own = own[np.argsort(np.abs(self.index.window_edges[own] - place), kind="stable")[:3]]
                 neighbors = np.union1d(neighbors, own)
-            self._latest = window, copy_from(self.index, vectors, self._with_opener(neighbors), self.request.scale)
+            self._latest = window, copy_from(self.index, vectors, self._with_opener(neighbors), self.request.metric)
         return self._latest[1]
 
     def _with_opener(self, neighbors: Ints) -> Ints:
@@ -123,6 +122,7 @@ class _Sentence:
         if self.known is not None:
             self.known.impose(self.index, marginals)
         tags = self._decode(marginals)
+        marginals = soften(marginals, self.request.metric.softening)
         names = [self.index.tag_names[tag] for tag in tags]
         for start, end, label in spans_from_tags(names, "plain" if self.index.plain else "bio"):
             score = (
@@ -178,7 +178,7 @@ class _Sentence:
             return (self.index.span_evidence(self.known.origins[start], 1.0),)
         label = self.index.labels_of_tags(tag)
         label_tags = self.index.labels_of_tags(np.arange(len(self.index.tag_names))) == label
-        weights: Counter[int] = Counter()
+        positions, weights = [], []
         for window in range(np.searchsorted(self.edges, start, side="right") - 1, np.searchsorted(self.edges, end)):
             copy = self._copy(window)
             rows = slice(max(start - self.edges[window], 0), end - self.edges[window])
@@ -186,16 +186,21 @@ class _Sentence:
             shares = copy.probabilities[rows, columns].astype(np.float64)
             # What the label gained from unchecked O words goes to its spans, in proportion.
             gain = copy.marginals[rows, label_tags].sum(axis=1) / np.maximum(shares.sum(axis=1), 1e-300)
-            origins, owners = np.unique(self.index.span_starts[copy.positions[columns]], return_inverse=True)
-            weights.update(dict(zip(origins.tolist(), np.bincount(owners, gain @ shares).tolist(), strict=True)))
-        heaviest = weights.most_common(self.request.max_evidence)
-        return tuple(self.index.span_evidence(origin, weight / (end - start)) for origin, weight in heaviest)
+            positions.append(copy.positions[columns])
+            weights.append(gain @ shares / (end - start))
+        return self.index.heaviest_spans(np.concatenate(positions), np.concatenate(weights), self.request.max_evidence)
 
     def _word_evidence(self, copy: Copy) -> Iterator[tuple[Evidence, ...]]:
         count = min(self.request.max_evidence, len(copy.positions))
         for row, columns in zip(copy.probabilities, np.argpartition(-copy.probabilities, count - 1), strict=True):
             heaviest = sorted(zip(-row[columns[:count]], copy.positions[columns[:count]], strict=True))
             yield tuple(self.index.evidence(position, position + 1, -weight) for weight, position in heaviest)
+
+
+def soften(marginals: Floats, softening: float) -> Floats:
+    """p^(1 / softening), normalised again. The order of a word's tags stays."""
+    softened = marginals ** (1 / softening)
+    return softened / softened.sum(axis=1, keepdims=True)
 
 
 def span_score(marginals: Floats, tags: Ints, start: int, end: int) -> float:
@@ -206,7 +211,7 @@ def span_score(marginals: Floats, tags: Ints, start: int, end: int) -> float:
 
 
 def piece_logits(index: Index, result: Result, owners: Sequence[int | None]) -> Tensor:
-    """Logits [pieces, tags] whose softmax peaks at each word's decoded tag, with its score. `owners` gives the words."""
+    """Logits [pieces, tags] whose softmax gives each piece the decoded tag and score of its word in `owners`."""
     size = len(index.tag_names)
     probabilities = np.empty((len(owners), size), dtype=np.float32)
     for piece, word in enumerate(owners):

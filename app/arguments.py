@@ -99,6 +99,13 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("old", metavar="OLD")
     sub.add_argument("new", metavar="NEW")
 
+    sub = command("adapt", "fit the similarity to the examples that the model now holds")
+    sub.add_argument("--encoder", metavar="NAME", help="first move the examples to this encoder")
+
+    sub = command("audit", "list the stored tags most likely to be wrong", readable)
+    sub.add_argument("--limit", type=int, default=20, metavar="N", help="how many to list (default: 20)")
+    sub.add_argument("--json", action="store_true", help="print JSON Lines")
+
     sub = command("info", "show a model's labels, sources and settings", readable)
     sub.add_argument("--json", action="store_true", help="print JSON")
 
@@ -122,7 +129,9 @@ def build_parser() -> argparse.ArgumentParser:
     _add_group(sub, "decode options", DECODING)
 
     sub = command("evaluate", "measure a model on a labelled file", readable)
-    sub.add_argument("files", nargs="+", metavar="FILE", help="labelled files")
+    sub.add_argument("files", nargs="*", metavar="FILE", help="labelled files")
+    sub.add_argument("--folds", type=int, metavar="N", help="with no FILE: cross-validate on the memory, in N parts")
+    sub.add_argument("--errors", action="store_true", help="list each miss, with its evidence")
     sub.add_argument("--json", action="store_true", help="print JSON")
     _add_reading(sub)
     _add_group(sub, "decode options", DECODING)

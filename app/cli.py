@@ -13,6 +13,7 @@ _MODULES = {
     "demo": "demo",
     "tag": "tag_command",
     "evaluate": "inspect_commands",
+    "audit": "inspect_commands",
     "info": "inspect_commands",
     "export": "inspect_commands",
 }

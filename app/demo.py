@@ -23,7 +23,7 @@ def _read(name: str) -> list[Example]:
 
 def run_demo(arguments: Namespace) -> None:
     model = new_model(arguments)
-    model.add_examples(_read("reviews.md"))
+    model.add_examples(_read("reviews.md"), adapt=True)
     print_lines(["", "New sentences, and the examples that each span was copied from:", ""])
     for result in model.tag(_TEXTS, explain=True, max_evidence=2):
         print_result(result)

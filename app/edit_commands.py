@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..editing_neighbor_tagger import listed
 from .arguments import DECODING, chosen
-from .loading import edit_model, new_model, read_files
+from .loading import edit_model, new_model, open_model, read_files
 
 if TYPE_CHECKING:
     from ..modeling_neighbor_tagger import BertForNeighborTokenCopy
@@ -32,7 +32,8 @@ def run_build(arguments: Namespace) -> None:
     _check_new_folder(arguments)
     examples = read_files(arguments.examples, arguments)
     model = new_model(arguments, preset=arguments.preset, **chosen(arguments, DECODING))
-    model.add_examples(examples, checked_labels=arguments.labels, case_sensitive=arguments.case_sensitive)
+    adapt = not arguments.no_adapt and model.similarity is not None
+    model.add_examples(examples, checked_labels=arguments.labels, case_sensitive=arguments.case_sensitive, adapt=adapt)
     _check_new_folder(arguments)
     model.save_pretrained(arguments.model)
     _report("Built", model, arguments)
@@ -61,6 +62,16 @@ def run_remove(arguments: Namespace) -> None:
             removed = model.remove_examples(arguments.ids, label=arguments.label, source=arguments.source)
             done = f"Removed {len(removed):,} example(s)"
     _report(done, model, arguments)
+
+
+def run_adapt(arguments: Namespace) -> None:
+    if arguments.encoder is None:
+        with edit_model(arguments) as model:
+            model.adapt()
+    else:  # the save refuses to undo an edit that another program makes meanwhile
+        model = open_model(arguments, must_be_folder=True).with_encoder(arguments.encoder, preset="default", adapt=True)
+        model.save_pretrained(arguments.model)
+    _report(f"Adapted, over the encoder {model.config.encoder_name}", model, arguments)
 
 
 def run_rename(arguments: Namespace) -> None:

@@ -3,15 +3,15 @@
 import json
 from argparse import Namespace
 from collections import Counter
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import neighbor_tagger
 
 from ..editing_neighbor_tagger import file_of
-from ..formats.writing import write_examples
+from ..formats.writing import json_line, open_output, write_examples
 from .arguments import DECODING, chosen
 from .loading import open_model, read_files
-from .terminal import print_lines, print_table
+from .terminal import print_finding, print_lines, print_miss, print_table
 
 
 def run_info(arguments: Namespace) -> None:
@@ -35,6 +35,7 @@ def run_info(arguments: Namespace) -> None:
         "words": sum(len(example.offsets) for example in examples),
         "kind": "plain tags" if plain else "spans",
         "encoder": model.config.encoder_name,
+        "adapted": model.is_adapted,
         "layers": model.config.layers,
         **vars(model.config.decode_options()),
     }
@@ -57,17 +58,35 @@ def run_export(arguments: Namespace) -> None:
 
 
 def run_evaluate(arguments: Namespace) -> None:
+    if bool(arguments.files) == (arguments.folds is not None):
+        raise ValueError("Give either a labelled FILE, or --folds N to cross-validate on the model's own examples.")
     examples = read_files(arguments.files, arguments)
     if arguments.labels is not None:
         examples = [replace(example, checked_labels=frozenset(arguments.labels)) for example in examples]
-    evaluation = neighbor_tagger.evaluate(open_model(arguments), examples, progress=True, **chosen(arguments, DECODING))
+    options = {"folds": arguments.folds, "errors": arguments.errors, **chosen(arguments, DECODING)}
+    evaluation = neighbor_tagger.evaluate(open_model(arguments), examples or None, progress=True, **options)
     if arguments.json:
         print(json.dumps(evaluation.to_dict(), indent=2))
         return
+    for miss in evaluation.errors or ():
+        print_miss(miss)
     scores = [*evaluation.labels.items(), *([] if evaluation.plain else [("overall", evaluation.overall)])]
     rows = [[label, *(f"{100 * x:.2f}" for x in (s.precision, s.recall, s.f1)), s.support] for label, s in scores]
     print_table(["label", "precision", "recall", "F1", "support"], rows)
     if evaluation.plain:
         print_lines([f"accuracy: {100 * evaluation.overall.recall:.2f} on {evaluation.overall.support:,} words"])
     copied = ", and copy their own tags" if evaluation.in_memory else ""
-    print_lines([f"{evaluation.in_memory:,} of the {evaluation.examples:,} examples are in the memory{copied}."])
+    held = "another fold" if arguments.folds else "the memory"
+    print_lines([f"{evaluation.in_memory:,} of the {evaluation.examples:,} examples are in {held}{copied}."])
+
+
+def run_audit(arguments: Namespace) -> None:
+    findings = open_model(arguments).audit(arguments.limit, progress=True)
+    if arguments.json:
+        with open_output(None) as file:
+            file.writelines(json_line(asdict(finding)) for finding in findings)
+        return
+    for finding in findings:
+        print_finding(finding)
+    if not findings:
+        print_lines(["The examples agree with each other."])

@@ -1,5 +1,6 @@
 """From arguments to examples and models. torch is imported only once the user's files have been read."""
 
+import os
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -36,7 +37,9 @@ def new_model(arguments: Namespace, **settings: Any) -> "BertForNeighborTokenCop
     return neighbor_tagger.BertForNeighborTokenCopy.from_encoder(*encoder, device=device(arguments), **settings)
 
 
-def open_model(arguments: Namespace) -> "BertForNeighborTokenCopy":
+def open_model(arguments: Namespace, must_be_folder: bool = False) -> "BertForNeighborTokenCopy":
+    if must_be_folder and not os.path.isdir(arguments.model):
+        raise FileNotFoundError(f"There is no model folder {arguments.model}.")
     return neighbor_tagger.BertForNeighborTokenCopy.from_pretrained(arguments.model).to(device(arguments))
 
 

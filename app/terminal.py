@@ -3,13 +3,17 @@
 import re
 import zlib
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from ..results_neighbor_tagger import Evidence, Result
+from ..results_neighbor_tagger import Evidence, Finding, Result
+
+if TYPE_CHECKING:
+    from ..training.evaluation import Miss
 
 _COLOURS = ("cyan", "green", "yellow", "magenta", "bright_blue", "bright_red", "bright_green", "bright_magenta")
 _CONTEXT = 45  # characters on each side of a quoted span
@@ -80,3 +84,21 @@ def print_result(result: Result, source: object = None) -> None:
         copied = f"  {segment.text!r} ← {origin.text[origin.start : origin.end]!r}"
         lines.append(Text.assemble(printable(copied), (printable(f"  {origin.source or origin.example_id}"), "dim")))
     print_lines([*lines, ""] if len(lines) > 1 else lines)
+
+
+def print_finding(finding: Finding) -> None:
+    same_label = finding.suggested_label == finding.label
+    change = f"{' '.join(finding.tags)} → {' '.join(finding.suggested_tags)}" if same_label else finding.suggested_label
+    place = printable(f"  {finding.source or ''}  id {finding.example_id}")
+    heading = Text.assemble(quoted(finding.text, finding.start, finding.end, finding.label), (place, "dim"))
+    print_lines([heading, f"  others say {change} ({finding.score:.2f})", *evidence_lines(finding.evidence), ""])
+
+
+def print_miss(miss: "Miss") -> None:
+    def labels(marks: Sequence[tuple[int, int, str]]) -> str:
+        whole = [(miss.start, miss.end)] == [mark[:2] for mark in marks]
+        return ", ".join(label if whole else f"{label} {miss.text[a:b]!r}" for a, b, label in marks) or "O"
+
+    gold = quoted(miss.text, miss.start, miss.end, labels(miss.gold))
+    heading = Text.assemble(gold, (printable(f"  {miss.source or ''}"), "dim"))
+    print_lines([heading, f"  tagged {labels(miss.predicted)}; most like", *evidence_lines(miss.evidence), ""])

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ..rows_neighbor_tagger import WORD_KEYS, Row, brief, lower_keys
+from ..rows_neighbor_tagger import WORD_KEYS, Row
+from ..values_neighbor_tagger import brief, lower_keys
 from .options import Reading
 
 _UNANNOTATED = "not annotated"

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ..rows_neighbor_tagger import RowOptions
+from ..values_neighbor_tagger import check_choice
 
 FORMATS = ("columns", "conllu", "csv", "inline", "json", "parquet")
 TEXT_FORMATS = ("text", "json", "csv", "parquet", "columns", "conllu")
@@ -22,8 +23,8 @@ class ReadOptions(RowOptions):
     def __post_init__(self) -> None:
         super().__post_init__()
         for name, choices in (("format", FORMATS), ("annotation", ANNOTATION_CHOICES)):
-            if getattr(self, name) not in (None, *choices):
-                raise ValueError(f"{name} must be one of {', '.join(choices)}, not {getattr(self, name)!r}.")
+            if getattr(self, name) is not None:
+                check_choice(name, getattr(self, name), choices)
 
 
 @dataclass

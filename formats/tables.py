@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 
-from ..rows_neighbor_tagger import MAX_TEXT_LENGTH, Row
+from ..rows_neighbor_tagger import Row
+from ..values_neighbor_tagger import MAX_TEXT_LENGTH
 from .options import Reading
 from .sentences import Sentence, sentence_rows
 

@@ -7,7 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..rows_neighbor_tagger import MAX_TEXT_LENGTH, WORD_KEYS, brief, check_length
+from ..rows_neighbor_tagger import WORD_KEYS
+from ..values_neighbor_tagger import MAX_TEXT_LENGTH, brief, check_length
 from .columns import column_rows, conllu_rows
 from .files import STANDARD_INPUT, display_name, json_values, parquet_rows, read_lines
 from .options import Reading, ReadOptions

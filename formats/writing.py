@@ -13,6 +13,7 @@ from typing import Any, TextIO
 
 from ..examples_neighbor_tagger import Example
 from ..results_neighbor_tagger import Result
+from ..values_neighbor_tagger import check_choice
 from .columns import EXAMPLE_COMMENT, split_line
 
 EXAMPLE_FORMATS = ("jsonl", "conll")
@@ -62,8 +63,7 @@ def write_examples(examples: Iterable[Example], path: str | os.PathLike[str] | N
     """Write examples so that `read_examples` gives them back whole. `format` is "jsonl" or "conll" (columns)."""
     suffix = Path(path or "").suffix.lower()
     format = format or ("conll" if suffix in (".conll", ".txt", ".tsv", ".iob", ".iob2") else "jsonl")
-    if format not in EXAMPLE_FORMATS:
-        raise ValueError(f"format must be one of {', '.join(EXAMPLE_FORMATS)}, not {format!r}.")
+    check_choice("format", format, EXAMPLE_FORMATS)
     if suffix in (".csv", ".conllu", ".md", ".parquet") or (format == "conll" and suffix in (".json", ".jsonl")):
         raise ValueError(
             f"Examples are written as JSON Lines or columns: end the name in .jsonl or .conll, not {suffix}."

@@ -1,15 +1,19 @@
 """Precision, recall and F1 as seqeval counts them, or accuracy for plain tags."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ..editing_neighbor_tagger import KINDS, unify_case
-from ..examples_neighbor_tagger import Example, Mark
+from ..examples_neighbor_tagger import Example, Mark, word_spans
 from ..modeling_neighbor_tagger import BertForNeighborTokenCopy
-from ..results_neighbor_tagger import Result
+from ..results_neighbor_tagger import Evidence, Result
 from ..rows_neighbor_tagger import RowOptions, examples_from_rows, logger, rows_of
+from ..tags_neighbor_tagger import tags_from_spans
+from .folds import tag_folds
+
+_CONTEXT = 200  # characters on each side of a miss
 
 
 @dataclass(frozen=True)
@@ -37,12 +41,37 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Miss:
+    """A stretch of an example, from `start` to `end` in `text`, in which the model and the gold spans differ.
+
+    Attributes:
+        text: The stretch with the words around it, from the example's character `offset` on.
+        gold: Its gold spans, and `predicted` the model's, with offsets into `text`.
+        evidence: The stored words that its first wrongly tagged word is most like.
+    """
+
+    source: str | None
+    text: str
+    offset: int
+    start: int
+    end: int
+    gold: tuple[Mark, ...]
+    predicted: tuple[Mark, ...]
+    evidence: tuple[Evidence, ...]
+
+    def to_dict(self) -> dict[str, Any]:
+        marks = {name: [mark._asdict() for mark in getattr(self, name)] for name in ("gold", "predicted")}
+        return {**asdict(self), **marks}
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """How well a model tagged some examples.
 
     Attributes:
         overall: Summed over labels. For plain tags, its recall is the accuracy.
         in_memory: How many of the examples the memory holds, and so simply copied.
+        errors: Every miss, if asked for.
     """
 
     overall: Score
@@ -50,19 +79,45 @@ class Evaluation:
     plain: bool
     examples: int
     in_memory: int
+    errors: list[Miss] | None = None
 
     def to_dict(self) -> dict[str, Any]:
         overall = (
             {"accuracy": self.overall.recall, "support": self.overall.support} if self.plain else self.overall.to_dict()
         )
         labels = {label: score.to_dict() for label, score in self.labels.items()}
-        return {**overall, "labels": labels, "examples": self.examples, "in_memory": self.in_memory}
+        errors = {} if self.errors is None else {"errors": [miss.to_dict() for miss in self.errors]}
+        return {**overall, "labels": labels, "examples": self.examples, "in_memory": self.in_memory, **errors}
 
 
-def evaluate(model: BertForNeighborTokenCopy, examples: Iterable[Any], **tag_options: Any) -> Evaluation:
-    """Tag `examples` and compare. In one with `checked_labels`, spans of other labels do not count."""
-    gold = gold_examples(model, examples)
-    return score(gold, model.tag(gold, **tag_options))
+def evaluate(
+    model: BertForNeighborTokenCopy,
+    examples: Iterable[Any] | None = None,
+    *,
+    folds: int | None = None,
+    errors: bool = False,
+    **tag_options: Any,
+) -> Evaluation:
+    """Tag `examples` and compare. In one with `checked_labels`, spans of other labels do not count.
+
+    Args:
+        folds: Without `examples`, cross-validate on the memory in this many parts.
+        errors: List each miss, with its evidence.
+    """
+    if errors:
+        tag_options["explain"] = "words"
+    gold: Sequence[Example]
+    if examples is not None and folds is None:
+        gold = gold_examples(model, examples)
+        results = model.tag(gold, **tag_options)
+    elif examples is None and folds is not None:
+        gold, results = tag_folds(model, folds, **tag_options)
+    else:
+        raise ValueError("Give either labelled examples, or a number of folds to cross-validate the memory in.")
+    evaluation = score(gold, results)
+    if errors:
+        return replace(evaluation, errors=[miss for pair in zip(gold, results, strict=True) for miss in misses(*pair)])
+    return evaluation
 
 
 def gold_examples(model: BertForNeighborTokenCopy, examples: Iterable[Any]) -> Sequence[Example]:
@@ -106,3 +161,30 @@ def score(examples: Sequence[Example], results: Sequence[Result]) -> Evaluation:
         examples=len(examples),
         in_memory=sum(result.in_memory for result in results),
     )
+
+
+def misses(example: Example, result: Result) -> Iterator[Miss]:
+    """One miss for each run of overlapping spans that are only gold or only predicted."""
+    predicted = predicted_marks(example, result)
+    runs: list[list[Mark]] = []
+    for mark in sorted(predicted ^ set(example.spans)):
+        if not runs or mark.start >= max(other.end for other in runs[-1]):
+            runs.append([])
+        runs[-1].append(mark)
+    gold_tags = tags_from_spans(word_spans(result.offsets, example.spans), len(result.words), example.plain)
+    for run in runs:
+        start, end = run[0].start, max(mark.end for mark in run)
+        [(first, stop, _)] = word_spans(result.offsets, [Mark(start, end, "")])
+        wrong = next((word for word in range(first, stop) if gold_tags[word] != result.tags[word]), first)
+        offset = max(0, start - _CONTEXT)
+        moved = [(mark in predicted, Mark(mark.start - offset, mark.end - offset, mark.label)) for mark in run]
+        yield Miss(
+            source=example.source,
+            text=example.text[offset : end + _CONTEXT],
+            offset=offset,
+            start=start - offset,
+            end=end - offset,
+            gold=tuple(mark for is_predicted, mark in moved if not is_predicted),
+            predicted=tuple(mark for is_predicted, mark in moved if is_predicted),
+            evidence=result.word_evidence[wrong],
+        )

@@ -1,0 +1,157 @@
+"""Fitting the similarity to a memory, with the encoder frozen."""
+
+import copy
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain, zip_longest
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from .copying_neighbor_tagger import copy_loss, copy_probabilities
+from .editing_neighbor_tagger import labels_of
+from .encoding_neighbor_tagger import Similarity, progress_bar
+from .examples_neighbor_tagger import Example
+from .linear_neighbor_tagger import product
+from .processing_neighbor_tagger import Window
+from .tags_neighbor_tagger import OUTSIDE
+
+MAX_WORDS = 16_000  # fitted on; a larger memory is sampled
+_BATCH = 384  # words, which copy from each other
+_WORDS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 16, 40, 300
+_RATE = 7e-4
+_SCALE = 20
+_MARGIN = 0.08  # taken from the cosine of words with the same tag
+_DROPOUT = 0.5
+_OUTSIDE_SHARE = 0.25  # how often an O word is drawn, beside any other
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """A window to fit on, with its example and the tags of its core."""
+
+    window: Window
+    example: Example
+    tags: Sequence[str]
+
+
+def choose_lessons(examples: Sequence[Example], windows: Sequence[Sequence[Window]]) -> list[Lesson]:
+    """Windows of about `MAX_WORDS` words in all. Labels take turns, so that a rare one is never left out."""
+    lessons: list[Lesson] = []
+    by_label = defaultdict(list)
+    for example, own in zip(examples, windows, strict=True):
+        tags = example.tags
+        for window in own:
+            lesson = Lesson(window, example, tags[window.start : window.end])
+            for label in {tag if example.plain else tag[2:] for tag in lesson.tags}:
+                by_label[label].append(len(lessons))
+            lessons.append(lesson)
+    turns = chain.from_iterable(zip_longest(*(by_label[label] for label in sorted(by_label))))
+    chosen, words = [], 0
+    for number in dict.fromkeys(number for number in turns if number is not None):
+        chosen.append(number)
+        if (words := words + len(lessons[number].tags)) >= MAX_WORDS:
+            break
+    return [lessons[number] for number in sorted(chosen)]
+
+
+class _Words:
+    """The words of the lessons, as tensors.
+
+    Attributes:
+        features: Standardised, of every word of every window; the last row is the zero of a missing word.
+        rows: [words, 3], the rows of each core word, the word before it and the word after it.
+        labels: Each word's label as a column of `checked`, whose last column is O.
+        checked: [words, labels + 1]. Whether a word is known not to have a label; true of all but an unchecked O.
+    """
+
+    def __init__(self, similarity: Similarity, lessons: Sequence[Lesson], features: Sequence[Tensor]) -> None:
+        device = similarity.projection.device
+        self.features = similarity.standardise(torch.cat([*features, features[0][:1]]).to(device))
+        self.features[-1] = 0
+        plain = lessons[0].example.plain
+        labels = sorted(labels_of({lesson.example.id: lesson.example for lesson in lessons}.values()))
+        columns = {label: i for i, label in enumerate(labels)}
+        rows, checked, start = [], [], 0
+        for lesson in lessons:
+            window, names = lesson.window, lesson.example.checked_labels
+            own = np.arange(window.lead, window.lead + len(lesson.tags))[:, None] + [0, -1, 1]
+            rows.append(np.where((own >= 0) & (own < len(window.pieces)), start + own, -1))
+            checked.append([*(names is None or label in names for label in labels), True])
+            start += len(window.pieces)
+        tags = [tag for lesson in lessons for tag in lesson.tags]
+        self.rows = torch.from_numpy(np.concatenate(rows)).to(device)
+        self.tags = torch.from_numpy(np.unique(tags, return_inverse=True)[1]).to(device)
+        self.windows = torch.tensor([i for i, lesson in enumerate(lessons) for _ in lesson.tags], device=device)
+        self.labels = torch.tensor([columns.get(tag if plain else tag[2:], -1) for tag in tags], device=device)
+        self.is_outside = torch.tensor([not plain and tag == OUTSIDE for tag in tags], device=device)
+        self.checked = torch.tensor(checked, device=device)[self.windows] | ~self.is_outside[:, None]
+
+    def inputs(self, words: Tensor, weights: Tensor) -> Tensor:
+        """[words, 3 × size], times `weights`."""
+        return self.features[self.rows[words]].mul_(weights).flatten(1)
+
+    def comparable(self, words: Tensor) -> Tensor:
+        """[words, words]: not in one window, and not an O beside a label that it was not checked for."""
+        known = self.checked[words][:, self.labels[words]]
+        return known & known.T & (self.windows[words, None] != self.windows[words])
+
+
+def fit(
+    similarity: Similarity, lessons: Sequence[Lesson], features: Sequence[Tensor], seed: int, progress: bool
+) -> tuple[Similarity, float | None]:
+    """A copy of `similarity` whose first half minimises the copy loss, and the `background` that suits it.
+
+    The second half stays as seeded, and keeps apart the words of labels that are added later. The background is
+    None if no two windows share a tag other than O, and then nothing is fitted.
+    """
+    fitted = copy.deepcopy(similarity)
+    fitted.projection.data.copy_(similarity.seeded_projection())
+    words = _Words(similarity, lessons, features)
+    labelled = torch.nonzero(~words.is_outside)[:, 0]
+    pairs = torch.stack([words.tags[labelled], words.windows[labelled]], dim=1).unique(dim=0)
+    if len(pairs) == len(pairs[:, 0].unique()):
+        return fitted, None
+    context = similarity.context_weights()
+    seeded = (similarity.seeded_projection() / context[:, None]).transpose(0, 1).flatten(1)
+    half = len(seeded) // 2
+    with torch.inference_mode(False), torch.enable_grad():
+        trained = _train(seeded[:half].clone().requires_grad_(), words, context, seed, progress)
+    fitted.projection.data[:, :half] = (trained.unflatten(1, (3, -1)) * context).transpose(0, 1)
+    return fitted, _background(words, labelled[:: len(labelled) // 1000 + 1], seeded, context)
+
+
+def _train(weight: Tensor, words: _Words, context: Tensor, seed: int, progress: bool) -> Tensor:
+    generator = torch.Generator().manual_seed(seed)
+    count = len(words.tags)
+    steps = min(max(count // _WORDS_PER_STEP, _FEWEST_STEPS), _MOST_STEPS)
+    size = min(_BATCH, max(2, count * 3 // 4))
+    chances = torch.where(words.is_outside, _OUTSIDE_SHARE, 1.0).cpu()
+    # Drawing new dropout for every word would take longer than the step itself, so words draw from a pool.
+    masks = (torch.rand(256, 3, words.features.shape[1], generator=generator) > _DROPOUT).to(weight.device) * context
+    optimizer = torch.optim.Adam([weight], _RATE, fused=True)
+    with progress_bar(steps, "Adapting", progress, unit="step") as bar:
+        for step in range(steps):
+            batch = torch.multinomial(chances, size, generator=generator).to(weight.device)
+            dropout = masks[torch.randint(len(masks), (size,), generator=generator)]
+            vectors = nn.functional.normalize(product(words.inputs(batch, dropout), weight))
+            comparable = words.comparable(batch)
+            is_right = comparable & (words.tags[batch, None] == words.tags[batch])
+            cosines = (vectors @ vectors.T - _MARGIN * is_right).masked_fill(~comparable, -100)
+            teachable = is_right.any(dim=1)
+            loss = copy_loss(copy_probabilities(cosines[teachable], _SCALE), is_right[teachable]) / size
+            optimizer.param_groups[0]["lr"] = _RATE * (1 - step / steps)
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            bar.update()
+    return weight.detach()
+
+
+def _background(words: _Words, labelled: Tensor, seeded: Tensor, context: Tensor) -> float:
+    """The more alike this encoder finds labelled words of different windows, the more alike a new one must be."""
+    vectors = nn.functional.normalize(words.inputs(labelled, context) @ seeded.T)
+    typical = (vectors @ vectors.T).masked_fill(~words.comparable(labelled), -1).amax(dim=1).median()
+    return round(float((2 * typical - 0.15).clamp(0.3, 0.5)), 2)

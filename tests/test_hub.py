@@ -1,0 +1,92 @@
+"""Pushing with the real client, and loading where this package is not installed."""
+
+import json
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+from loopback_hub import Repository
+from samples import TEXTS
+
+PUSH = """
+import sys
+from neighbor_tagger import BertForNeighborTokenCopy
+model = BertForNeighborTokenCopy.from_pretrained(sys.argv[1])
+"""
+LOAD = """
+import importlib.util, json, sys
+import transformers
+from transformers import AutoModel, pipeline
+assert importlib.util.find_spec("neighbor_tagger") is None
+name, texts = sys.argv[1], json.loads(sys.argv[2])
+model = AutoModel.from_pretrained(name, trust_remote_code=True)
+tags = [[result.tags for result in model.tag(texts)]]
+for task in ("token-classification", "ner"):
+    rows = pipeline(task, model=name, trust_remote_code=True)(texts, ignore_labels=[])
+    tags.append([[word["entity"] for word in row] for row in rows])
+model.add_examples([{"tokens": ["hot", "soup"], "tags": ["O", "B-food"]}])
+model.save_pretrained("again")
+again = AutoModel.from_pretrained("again", trust_remote_code=True)
+print(json.dumps({"version": transformers.__version__, "tags": tags, "labels": again.labels}))
+"""
+
+
+def python(executable, code, *arguments, hub, folder):
+    done = subprocess.run(
+        [executable, "-c", code, *arguments],
+        env=hub.environment(folder / "hf"),
+        cwd=folder,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module", params=["current", "4.51.3"])
+def clean_python(request, tmp_path_factory):
+    """A Python with torch and transformers, and without this package: an editable install's hook does not run there."""
+    folder = tmp_path_factory.mktemp("clean")
+    venv.create(folder)
+    packages = Path(sysconfig.get_path("purelib", vars={"base": folder}))
+    if request.param != "current":
+        pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-compile", "--target", packages]
+        subprocess.run([*pip, f"transformers=={request.param}"], check=True)
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    return folder / "bin" / "python", request.param
+
+
+def test_a_pushed_model_loads_without_this_package(clean_python, model, folder, hub, tmp_path):
+    executable, version = clean_python
+    python(sys.executable, PUSH + "model.push_to_hub('team/tagger')", folder, hub=hub, folder=tmp_path)
+    assert hub.repositories["team/tagger"].private
+    printed = json.loads(python(executable, LOAD, "team/tagger", json.dumps(TEXTS), hub=hub, folder=tmp_path))
+    assert printed["tags"] == [[result.tags for result in model.tag(TEXTS)]] * 3
+    assert printed["labels"] == ["city", "food", "person"]
+    assert version in ("current", printed["version"])
+
+
+def test_pushes_keep_examples_private(folder, hub, tmp_path):
+    hub.repositories["team/open"] = Repository(private=False)
+    code = """
+for push in (model.push_to_hub, lambda name: model.save_pretrained("copy", push_to_hub=True, repo_id=name)):
+    try:
+        push("team/open")
+    except ValueError as error:
+        print(error)
+model.push_to_hub("team/shared", private=False)
+first = model.push_to_hub("team/tagger").oid
+model.remove_examples(source="a.conll:1")
+model.save_pretrained("copy", push_to_hub=True, repo_id="team/tagger")
+for revision in (first, None):
+    print(len(BertForNeighborTokenCopy.from_pretrained("team/tagger", revision=revision).list_examples()))
+"""
+    printed = python(sys.executable, PUSH + code, folder, hub=hub, folder=tmp_path).splitlines()
+    assert [line[:19] for line in printed] == ["team/open is public"] * 2 + ["5", "4"]
+    assert hub.repositories["team/open"].files == {}
+    assert not hub.repositories["team/shared"].private
+    assert b"left for Vienna" in b"".join(hub.repositories["team/shared"].files.values())
+    assert b"left for Vienna" not in b"".join(hub.repositories["team/tagger"].files.values())
