@@ -10,11 +10,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from .configuration_neighbor_tagger import Metric
 from .copying_neighbor_tagger import copy_loss, copy_probabilities
 from .editing_neighbor_tagger import labels_of
 from .encoding_neighbor_tagger import Similarity, progress_bar
 from .examples_neighbor_tagger import Example
-from .linear_neighbor_tagger import product
+from .linear_neighbor_tagger import linear
 from .processing_neighbor_tagger import Window
 from .tags_neighbor_tagger import OUTSIDE
 
@@ -24,7 +25,9 @@ _WORDS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 16, 40, 300
 _RATE = 7e-4
 _SCALE = 20
 _MARGIN = 0.08  # taken from the cosine of words with the same tag
+_SOFTENING = 2.3  # fitted marginals are more sure of themselves
 _DROPOUT = 0.5
+_MASKS_AT_ONCE = 32
 _OUTSIDE_SHARE = 0.25  # how often an O word is drawn, beside any other
 
 
@@ -89,9 +92,10 @@ class _Words:
         self.is_outside = torch.tensor([not plain and tag == OUTSIDE for tag in tags], device=device)
         self.checked = torch.tensor(checked, device=device)[self.windows] | ~self.is_outside[:, None]
 
-    def inputs(self, words: Tensor, weights: Tensor) -> Tensor:
-        """[words, 3 × size], times `weights`."""
-        return self.features[self.rows[words]].mul_(weights).flatten(1)
+    def inputs(self, words: Tensor, weights: Tensor, out: Tensor | None = None) -> Tensor:
+        """[words, 3 × size], times `weights` [n, 3, size], which the words take in turn."""
+        rows = torch.index_select(self.features, 0, self.rows[words].flatten() % len(self.features), out=out)
+        return rows.view(-1, *weights.shape[:2], rows.shape[1]).mul_(weights).view(len(words), -1)
 
     def comparable(self, words: Tensor) -> Tensor:
         """[words, words]: not in one window, and not an O beside a label that it was not checked for."""
@@ -101,11 +105,11 @@ class _Words:
 
 def fit(
     similarity: Similarity, lessons: Sequence[Lesson], features: Sequence[Tensor], seed: int, progress: bool
-) -> tuple[Similarity, float | None]:
-    """A copy of `similarity` whose first half minimises the copy loss, and the `background` that suits it.
+) -> tuple[Similarity, dict[str, float | None]]:
+    """A copy of `similarity` whose first half minimises the copy loss, and the settings of `Metric` that suit it.
 
-    The second half stays as seeded, and keeps apart the words of labels that are added later. The background is
-    None if no two windows share a tag other than O, and then nothing is fitted.
+    The second half stays as seeded, and keeps apart the words of labels that are added later. If no two windows
+    share a tag other than O, there is nothing to fit.
     """
     fitted = copy.deepcopy(similarity)
     fitted.projection.data.copy_(similarity.seeded_projection())
@@ -113,45 +117,55 @@ def fit(
     labelled = torch.nonzero(~words.is_outside)[:, 0]
     pairs = torch.stack([words.tags[labelled], words.windows[labelled]], dim=1).unique(dim=0)
     if len(pairs) == len(pairs[:, 0].unique()):
-        return fitted, None
+        return fitted, {"background": Metric.background, "softening": Metric.softening}
     context = similarity.context_weights()
     seeded = (similarity.seeded_projection() / context[:, None]).transpose(0, 1).flatten(1)
     half = len(seeded) // 2
-    with torch.inference_mode(False), torch.enable_grad():
-        trained = _train(seeded[:half].clone().requires_grad_(), words, context, seed, progress)
+    with torch.inference_mode(False), torch.no_grad():
+        trained = _train(seeded[:half].clone(), words, context, seed, progress)
     fitted.projection.data[:, :half] = (trained.unflatten(1, (3, -1)) * context).transpose(0, 1)
-    return fitted, _background(words, labelled[:: len(labelled) // 1000 + 1], seeded, context)
+    background = _background(words, labelled[:: len(labelled) // 1000 + 1], seeded, context)
+    return fitted, {"background": background, "softening": _SOFTENING}
 
 
 def _train(weight: Tensor, words: _Words, context: Tensor, seed: int, progress: bool) -> Tensor:
     generator = torch.Generator().manual_seed(seed)
     count = len(words.tags)
     steps = min(max(count // _WORDS_PER_STEP, _FEWEST_STEPS), _MOST_STEPS)
-    size = min(_BATCH, max(2, count * 3 // 4))
+    size = min(_BATCH, count - count % _MASKS_AT_ONCE or count)
+    masks_at_once = min(size, _MASKS_AT_ONCE)
     chances = torch.where(words.is_outside, _OUTSIDE_SHARE, 1.0).cpu()
-    # Drawing new dropout for every word would take longer than the step itself, so words draw from a pool.
+    # Drawing new dropout for every word would take longer than the step itself, so a few masks from a pool take turns.
     masks = (torch.rand(256, 3, words.features.shape[1], generator=generator) > _DROPOUT).to(weight.device) * context
+    reused = weight.new_empty(3 * size, words.features.shape[1])
     optimizer = torch.optim.Adam([weight], _RATE, fused=True)
     with progress_bar(steps, "Adapting", progress, unit="step") as bar:
         for step in range(steps):
             batch = torch.multinomial(chances, size, generator=generator).to(weight.device)
-            dropout = masks[torch.randint(len(masks), (size,), generator=generator)]
-            vectors = nn.functional.normalize(product(words.inputs(batch, dropout), weight))
-            comparable = words.comparable(batch)
-            is_right = comparable & (words.tags[batch, None] == words.tags[batch])
-            cosines = (vectors @ vectors.T - _MARGIN * is_right).masked_fill(~comparable, -100)
-            teachable = is_right.any(dim=1)
-            loss = copy_loss(copy_probabilities(cosines[teachable], _SCALE), is_right[teachable]) / size
+            first = int(torch.randint(len(masks) - masks_at_once, (), generator=generator))
+            inputs = words.inputs(batch, masks[first : first + masks_at_once], reused)
+            projected = linear(inputs, weight).requires_grad_()
+            loss = _loss(projected, words, batch)
+            weight.grad = linear(torch.autograd.grad(loss, projected)[0].T, inputs.T)
             optimizer.param_groups[0]["lr"] = _RATE * (1 - step / steps)
-            optimizer.zero_grad()
-            loss.backward()
             optimizer.step()
             bar.update()
-    return weight.detach()
+    return weight
+
+
+@torch.enable_grad()
+def _loss(projected: Tensor, words: _Words, batch: Tensor) -> Tensor:
+    """The copy loss per word of `batch`, whose words copy from each other."""
+    vectors = nn.functional.normalize(projected)
+    comparable = words.comparable(batch)
+    is_right = comparable & (words.tags[batch, None] == words.tags[batch])
+    cosines = (vectors @ vectors.T - _MARGIN * is_right).masked_fill(~comparable, -100)
+    teachable = is_right.any(dim=1)
+    return copy_loss(copy_probabilities(cosines[teachable], _SCALE), is_right[teachable]) / len(batch)
 
 
 def _background(words: _Words, labelled: Tensor, seeded: Tensor, context: Tensor) -> float:
     """The more alike this encoder finds labelled words of different windows, the more alike a new one must be."""
-    vectors = nn.functional.normalize(words.inputs(labelled, context) @ seeded.T)
+    vectors = nn.functional.normalize(words.inputs(labelled, context[None]) @ seeded.T)
     typical = (vectors @ vectors.T).masked_fill(~words.comparable(labelled), -1).amax(dim=1).median()
     return round(float((2 * typical - 0.15).clamp(0.3, 0.5)), 2)

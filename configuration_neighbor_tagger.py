@@ -56,7 +56,7 @@ class Metric:
 
     scale: float = 30.0
     background: float | None = 0.25
-    softening: float = 2.0
+    softening: float = 1.4
     retrieval: str = "word"
 
     def __post_init__(self) -> None:

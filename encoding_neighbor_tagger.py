@@ -55,6 +55,12 @@ class Similarity(nn.Module):
         self.deviation.copy_(deviation.clamp(min=float(deviation.median()) / 4 + 1e-6))
         self.projection.copy_(self.seeded_projection())
 
+    def widened(self, width: int) -> "Similarity":
+        """One with the same statistics and a seeded projection of this width, which loses less."""
+        wide = Similarity(len(self.mean), width).to(self.mean.device)
+        wide.load_state_dict({**self.state_dict(), "projection": wide.seeded_projection()})
+        return wide
+
     def standardise(self, features: Tensor) -> Tensor:
         return (features - self.mean.float()) / self.deviation.float()
 

@@ -3,8 +3,6 @@
 torch sends float32 products to MKL. On processors with AVX-512, oneDNN computes the same values up to twice as fast.
 """
 
-from typing import Any
-
 import torch
 from torch import Tensor, nn
 
@@ -23,24 +21,8 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         and torch.backends.mkldnn.enabled
         and not torch.is_autocast_enabled("cpu")
     ):
-        return torch.ops.mkldnn._linear_pointwise(x.contiguous(), weight.contiguous(), bias, "none", [], "")
+        return torch.ops.mkldnn._linear_pointwise(x.contiguous(), weight, bias, "none", [], "")
     return nn.functional.linear(x, weight, bias)
-
-
-class _Product(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, x: Tensor, weight: Tensor) -> Tensor:
-        context.save_for_backward(x)
-        return linear(x, weight)
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:  # type: ignore[override]
-        return None, gradient.T @ context.saved_tensors[0]
-
-
-def product(x: Tensor, weight: Tensor) -> Tensor:
-    """x Wᵀ through `linear`, with a gradient for W alone."""
-    return _Product.apply(x, weight)
 
 
 class FastLinear(nn.Linear):

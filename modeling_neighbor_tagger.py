@@ -16,14 +16,13 @@ from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from transformers.modeling_outputs import TokenClassifierOutput
 
 from .adapting_neighbor_tagger import choose_lessons, fit
-from .auditing_neighbor_tagger import findings
+from .auditing_neighbor_tagger import AUDIT_WIDTH, claim_vectors, claims_of, findings
 from .card_neighbor_tagger import model_card
 from .configuration_neighbor_tagger import (
     DEFAULT_ENCODER,
     PRESETS,
     SETTINGS,
     VECTOR_SETTINGS,
-    Metric,
     NeighborTaggerConfig,
 )
 from .editing_neighbor_tagger import labels_of, plan_addition, plan_erasure, plan_rename, select
@@ -236,16 +235,16 @@ class BertForNeighborTokenCopy(PreTrainedModel):
 
     def _encode(self, examples: Iterable[Example], encoder: WordEncoder, progress: bool = True) -> list[Entry]:
         ordered = sorted(examples, key=lambda example: example.id)
-        entries = []
-        with progress_bar(sum(len(example.offsets) for example in ordered), "Encoding", progress) as bar:
-            for batch in batched_by_size(ordered, lambda example: len(example.offsets), _WORDS_AT_ONCE):
+        encoded = zip(ordered, self._vectors(ordered, encoder, progress), strict=True)
+        return [entry_from_windows(example, vectors, self.similarity is not None) for example, vectors in encoded]
+
+    def _vectors(self, examples: Sequence[Example], encoder: WordEncoder, progress: bool) -> Iterator[list[Tensor]]:
+        """For each example, the vectors of each of its windows."""
+        with progress_bar(sum(len(example.offsets) for example in examples), "Encoding", progress) as bar:
+            for batch in batched_by_size(examples, lambda example: len(example.offsets), _WORDS_AT_ONCE):
                 windows = [self._windows(example.words, example_sentences(example)) for example in batch]
-                vectors = iter(encoder.vectors([w for own in windows for w in own], bar=bar))
-                for example, own in zip(batch, windows, strict=True):
-                    entries.append(
-                        entry_from_windows(example, list(islice(vectors, len(own))), self.similarity is not None)
-                    )
-        return entries
+                vectors = iter(encoder.vectors([window for own in windows for window in own], bar=bar))
+                yield from (list(islice(vectors, len(own))) for own in windows)
 
     def _fingerprint(self, thorough: bool = True) -> str:
         """Of all that a word's vector depends on."""
@@ -299,22 +298,25 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         encoder = self._word_encoder()
         with progress_bar(sum(len(lesson.tags) for lesson in lessons), "Encoding", progress) as bar:
             features = encoder.features([lesson.window for lesson in lessons], bar)
-        encoder.similarity, background = fit(self.similarity, lessons, features, seed, progress)
+        encoder.similarity, settings = fit(self.similarity, lessons, features, seed, progress)
         entries = self._encode(examples, encoder, progress)
         self.similarity.load_state_dict(encoder.similarity.state_dict())
-        if self.config.background is not None:
-            self.config.background = background or Metric.background
+        self.config.update(settings)
         self._commit(Memory(encoded_with=self._fingerprint()).edited(put=entries))
 
     @torch.no_grad()
     def audit(self, limit: int | None = 20, *, max_evidence: int = 3, progress: bool = False) -> list[Finding]:
         """The stored spans and words most likely to be mislabelled, each with the examples that disagree."""
         check_number("limit", 1 if limit is None else limit, 1, whole=True)
-        snapshot = self._fresh()
-        options = self.config.decode_options(well_formed=True)
-        request = Request(snapshot.index, options, self.config.metric(), max_evidence=max_evidence)
-        with progress_bar(len(snapshot.index.tags), "Auditing", progress) as bar:
-            return findings(request, snapshot.search, limit, bar)
+        with self._lock:
+            snapshot = self._fresh()
+            options = self.config.decode_options(well_formed=True)
+            request = Request(snapshot.index, options, self.config.metric(), max_evidence=max_evidence)
+            claims = claims_of(request, snapshot.search)
+            encoder = self._word_encoder()
+            encoder.similarity = self.similarity and self.similarity.widened(AUDIT_WIDTH)
+            encoded = self._vectors(snapshot.index.examples, encoder, progress)
+            return findings(request, claims, claim_vectors(claims, map(torch.cat, encoded)), limit) if claims else []
 
     def with_encoder(self, encoder: str | os.PathLike[str], *, adapt: bool | None = None, **settings: Any) -> Self:
         """A new model with this memory and these decode options over another encoder; adapted, if this one is."""

@@ -12,7 +12,7 @@ from .terminal import print_lines, print_result
 EXAMPLES = Path(__file__).parent.parent / "examples"
 _TEXTS = [
     "The laksa at Harbour Kitchen was cold, so we went back on Sunday.",
-    "In Seville we had gazpacho and a glass of sherry.",
+    "The gazpacho in Seville costs nine euros.",
 ]
 
 
@@ -27,7 +27,7 @@ def run_demo(arguments: Namespace) -> None:
     print_lines(["", "New sentences, and the examples that each span was copied from:", ""])
     for result in model.tag(_TEXTS, explain=True, max_evidence=2):
         print_result(result)
-    model.add_examples(_read("drinks.md"))
+    model.add_examples(_read("prices.md"))
     print_lines(["", "After adding examples of a new label, with no training:", ""])
     print_result(model.tag(_TEXTS[1], explain=True, max_evidence=1))
     print_lines(

@@ -1,0 +1,61 @@
+"""The public data sets, in the layout that docs/benchmarks.md describes, and what the benchmarks share."""
+
+import json
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from neighbor_tagger import BertForNeighborTokenCopy, Example, evaluate, read_examples
+
+DOMAINS = ("ai", "music", "politics")
+DEFAULT_ENCODER = "dslim/bert-base-NER"
+Value = TypeVar("Value")
+
+
+class Bench:
+    """A run's data folder, and its folder of finished measurements, from which a stopped run resumes."""
+
+    def __init__(self, data: Path, output: Path) -> None:
+        self.data, self.output = data, output
+        output.mkdir(parents=True, exist_ok=True)
+
+    def read(self, name: str, **options: Any) -> list[Example]:
+        return read_examples(self.data / name, **options)
+
+    def once(self, name: str, measure: Callable[[], Any]) -> Any:
+        """The saved result of `measure`, or a new one."""
+        path = self.output / f"{name.replace('/', '-')}.json"
+        if not path.exists():
+            path.write_text(json.dumps(measure()))
+        return json.loads(path.read_text())
+
+    def conll_model(self) -> BertForNeighborTokenCopy:
+        """The default encoder with CoNLL-2003 train as memory, and nothing fitted."""
+        folder = self.output / "conll-model"
+        if not (folder / "manifest.json").exists():
+            teach(self.read("conll2003/train.txt"), adapt=False).save_pretrained(folder)
+        return BertForNeighborTokenCopy.from_pretrained(folder)
+
+
+def teach(examples: Iterable[Example], encoder: str = DEFAULT_ENCODER, adapt: bool = True) -> BertForNeighborTokenCopy:
+    model = BertForNeighborTokenCopy.from_encoder(encoder)
+    model.add_examples(examples, adapt=adapt)
+    return model
+
+
+def f1(model: BertForNeighborTokenCopy, examples: Sequence[Example], **options: Any) -> float:
+    return 100 * evaluate(model, examples, **options).overall.f1
+
+
+def timed(work: Callable[[], Value]) -> tuple[Value, float]:
+    start = time.perf_counter()
+    return work(), time.perf_counter() - start
+
+
+def print_table(columns: Sequence[object], rows: Iterable[Sequence[object]]) -> None:
+    """A Markdown table, row by row as each is measured."""
+    print("|", " | ".join(map(str, columns)), "|\n|---" + "|--:" * (len(columns) - 1) + "|", flush=True)
+    for row in rows:
+        print("|", " | ".join(f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row), "|", flush=True)
+    print()

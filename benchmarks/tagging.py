@@ -1,0 +1,190 @@
+"""Accuracy and speed of tagging: CoNLL-2003, the default settings, raw text and long documents."""
+
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from classifier import Classifier, sorted_batches
+from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, print_table, teach, timed
+from transformers import pipeline
+
+from neighbor_tagger import BertForNeighborTokenCopy, Example, NeighborTaggerPipeline, evaluate
+from neighbor_tagger.linear_neighbor_tagger import use_fast_linear
+
+
+def conll(bench: Bench) -> None:
+    dev = bench.read("conll2003/dev.txt")
+
+    def both_decoders(build: Callable[[], BertForNeighborTokenCopy]) -> list[float]:
+        model = build()
+        return [f1(model, dev), f1(model, dev, decode="dp")]
+
+    own = bench.once("conll-classifier", lambda: Classifier(DEFAULT_ENCODER).scores(dev))
+    unfitted = bench.once("conll-unfitted", lambda: both_decoders(bench.conll_model))
+    adapted = bench.once("conll-adapted", lambda: both_decoders(lambda: teach(bench.read("conll2003/train.txt"))))
+    rows = {
+        "its own classifier": own["argmax"],
+        "its own classifier, well-formed": own["well_formed"],
+        "nothing fitted": unfitted[0],
+        "nothing fitted, dp": unfitted[1],
+        "adapted": adapted[0],
+        "adapted, dp": adapted[1],
+    }
+    print_table([DEFAULT_ENCODER, "dev F1"], ([name, f"{score:.2f}"] for name, score in rows.items()))
+
+
+def settings(bench: Bench) -> None:
+    """CrossNER dev, with nothing fitted."""
+    variants: dict[str, dict[str, Any]] = {
+        "the default": {},
+        "layers 6, 8 and 10": {"layers": [6, 8, 10]},
+        "roberta-base": {"encoder": "FacebookAI/roberta-base"},
+        "the paper's preset": {"preset": "paper"},
+    }
+
+    def measure(options: dict[str, Any]) -> list[float]:
+        scores = []
+        for domain in DOMAINS:
+            model = BertForNeighborTokenCopy.from_encoder(**options)
+            model.add_examples(bench.read(f"crossner/{domain}/train.txt"))
+            scores.append(f1(model, bench.read(f"crossner/{domain}/dev.txt")))
+        return [*scores, statistics.mean(scores)]
+
+    rows = ([name, *bench.once(f"settings-{name}", partial(measure, options))] for name, options in variants.items())
+    print_table(["settings", *DOMAINS, "mean"], rows)
+
+
+def speed(bench: Bench) -> None:
+    """Every fourth CoNLL dev sentence, as raw text, with the CoNLL memory. The contenders take turns, three times."""
+    texts = [natural_text([example])["text"] for example in bench.read("conll2003/dev.txt")[::4]]
+    model, peer, same_kernels = bench.conll_model(), Classifier(DEFAULT_ENCODER), Classifier(DEFAULT_ENCODER)
+    use_fast_linear(same_kernels.model)
+    stock = pipeline("ner", model=peer.model, tokenizer=peer.tokenizer, aggregation_strategy="simple")
+    ours = NeighborTaggerPipeline(model, aggregation_strategy="simple")
+
+    @torch.no_grad()
+    def bare(classifier: Classifier) -> None:
+        for batch in sorted_batches([len(ids) for ids in classifier.tokenizer(texts)["input_ids"]], 32):
+            classifier.model.base_model(
+                **classifier.tokenizer([texts[i] for i in batch], padding=True, return_tensors="pt")
+            )
+
+    best = min((1, 4, 8, 16), key=lambda size: timed(lambda: stock(texts[::4], batch_size=size))[1])
+    contenders = {
+        "`tag`": lambda: model.tag(texts),
+        "`tag`, dp": lambda: model.tag(texts, decode="dp"),
+        "`tag`, with evidence": lambda: model.tag(texts, explain=True),
+        "our pipeline": lambda: ours(texts),
+        "bare encoder, sorted batches": lambda: bare(peer),
+        "bare encoder, sorted batches, our matrix products": lambda: bare(same_kernels),
+        f"transformers pipeline, best batch size ({best})": lambda: stock(texts, batch_size=best),
+    }
+    words = sum(len(result.words) for result in model.tag(texts))
+    rounds = [[timed(work)[1] for work in contenders.values()] for _ in range(3)]
+    seconds = [statistics.median(times) for times in zip(*rounds, strict=True)]
+    rows = ([name, round(words / t), f"{seconds[-1] / t:.2f}"] for name, t in zip(contenders, seconds, strict=True))
+    print_table([f"{words:,} words", "words a second", "× the pipeline"], rows)
+    lone = {"`tag`": model.tag, "transformers pipeline": stock}
+    rows = (
+        [name, 1000 * statistics.median(timed(partial(tag, t))[1] for t in texts[::8])] for name, tag in lone.items()
+    )
+    print_table(["one sentence per call", "median ms"], rows)
+
+
+def command_line(bench: Bench) -> None:
+    """`neighbor-tagger tag --lines` with the CoNLL memory, start-up included."""
+    texts = [natural_text([example])["text"] for example in bench.read("conll2003/dev.txt")]
+    bench.conll_model()
+    rows = (
+        [name, _tag_file(bench, "\n".join(part), "--lines")[0]]
+        for name, part in {"one sentence": texts[:1], "CoNLL dev": texts}.items()
+    )
+    print_table(["input", "seconds"], rows)
+
+
+def _tag_file(bench: Bench, text: str, *options: str) -> tuple[float, int, dict[str, Any]]:
+    """The seconds and peak bytes that the command takes, and its last row."""
+    code = (
+        "import sys; from neighbor_tagger.app.cli import main; main(sys.argv[1:]); "
+        "print(next(line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line))"
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "text.txt")).write_text(text, encoding="utf-8")
+        command = [sys.executable, "-c", code, "tag", bench.output / "conll-model", file, *options]
+        printed, seconds = timed(lambda: subprocess.check_output(command, encoding="utf-8").splitlines())
+    return seconds, 1024 * int(printed[-1]), json.loads(printed[-2])
+
+
+def long_documents(bench: Bench) -> None:
+    """One document through the command line, less what a one-sentence document takes. Needs Linux."""
+    sample = [word for example in bench.read("crossner/politics/dev.txt") for word in example.words]
+    bench.conll_model()
+    base_seconds, base_bytes, _ = _tag_file(bench, "It rained in Lisbon")
+    rows = []
+    for name, words in {"sentences": sample, "no punctuation": [word for word in sample if word.isalnum()]}.items():
+        for length in (10_000, 100_000):
+            text = " ".join(words[:10_000] * (length // 10_000)) + " and it rained in Lisbon"
+            seconds, peak, row = _tag_file(bench, text)
+            if row["spans"][-1]["end"] != len(text):
+                raise RuntimeError("The last word was not tagged.")
+            rows.append(
+                [
+                    name,
+                    f"{length:,}",
+                    round(1e6 * (seconds - base_seconds) / length),
+                    round(peak / 1e6),
+                    round((peak - base_bytes) / 1e6),
+                ]
+            )
+    print_table(["document", "words", "µs a word", "peak MB", "MB above one sentence"], rows)
+
+
+def natural_text(examples: Sequence[Example]) -> dict[str, Any]:
+    """Examples as one text, spaced as people type. A sentence without final punctuation ends its paragraph."""
+    text, spans = "", []
+    for example in examples:
+        if text:
+            text += " " if re.search(r'[.!?]["\')]*$', text[-5:]) else "\n\n"
+        offsets, in_quote, glue = [], False, True
+        for word in example.words:
+            closes = re.fullmatch(r"[.,;:!?%)\]]+|'(s|S|re|ve|ll|d|m)?|n't", word) or (word == '"' and in_quote)
+            text += word if glue or closes else " " + word
+            offsets.append((len(text) - len(word), len(text)))
+            in_quote ^= word == '"'
+            glue = word in ("(", "[", "$") or (word == '"' and in_quote)
+        spans += [[offsets[first][0], offsets[stop - 1][1], label] for first, stop, label in example.word_spans]
+    return {"text": text, "spans": spans}
+
+
+def raw_text(bench: Bench) -> None:
+    """Dev F1 on given words, on each sentence as raw text, and on one raw document. Adapted; 2,000 CoNLL examples."""
+    encoders = (DEFAULT_ENCODER, "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base")
+
+    def measure(encoder: str, folder: str) -> list[float]:
+        train, dev = (bench.read(f"{folder}/{split}.txt") for split in ("train", "dev"))
+        model = teach(sorted(train, key=lambda example: example.id)[:2000], encoder)
+        forms = (dev, [natural_text([example]) for example in dev], [natural_text(dev)])
+        return [100 * evaluate(model, form).overall.f1 for form in forms]
+
+    def rows(encoder: str) -> list[list[Any]]:
+        *domains, news = (
+            bench.once(f"raw-{encoder}-{folder}", partial(measure, encoder, folder))
+            for folder in (*(f"crossner/{domain}" for domain in DOMAINS), "conll2003")
+        )
+        return [
+            [encoder, "CrossNER mean", *map(statistics.mean, zip(*domains, strict=True))],
+            [encoder, "CoNLL", *news],
+        ]
+
+    print_table(["encoder", "data", "words", "raw sentences", "one document"], (r for e in encoders for r in rows(e)))
+
+
+PARTS = (conll, settings, raw_text, speed, command_line, long_documents)

@@ -1,0 +1,100 @@
+"""Learning from few examples, beside fine-tuning: CrossNER, WNUT-17, other languages, and F1 by number of examples."""
+
+import random
+import statistics
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import matplotlib.pyplot as plt
+from classifier import Classifier
+from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, print_table, teach, timed
+
+from neighbor_tagger import BertForNeighborTokenCopy, Example
+
+SIZES = (5, 10, 20, 50, 100, 200)
+
+
+def fine_tuned(train: Sequence[Example], test: Sequence[Example], encoder: str = DEFAULT_ENCODER) -> dict[str, Any]:
+    classifier = Classifier(encoder, sorted({label for example in train for label in example.labels}))
+    seconds = timed(lambda: classifier.fine_tune(train))[1]
+    return {**classifier.scores(test), "seconds": seconds}
+
+
+def copied(train: Sequence[Example], test: Sequence[Example], encoder: str = DEFAULT_ENCODER) -> dict[str, float]:
+    """The time is that of encoding and adapting. As for the classifier, loading the encoder is left out."""
+    model = BertForNeighborTokenCopy.from_encoder(encoder)
+    seconds = timed(lambda: model.add_examples(train, adapt=True))[1]
+    return {"adapted": f1(model, test), "unfitted": f1(teach(train, encoder, adapt=False), test), "seconds": seconds}
+
+
+def crossner(bench: Bench) -> None:
+    results = []
+    for domain in DOMAINS:
+        data = [bench.read(f"crossner/{domain}/{split}.txt") for split in ("train", "test")]
+        ours = bench.once(f"crossner-{domain}", partial(copied, *data))
+        peer = bench.once(f"crossner-{domain}-classifier", partial(fine_tuned, *data))
+        results.append(
+            [ours["unfitted"], ours["adapted"], peer["argmax"], peer["well_formed"], ours["seconds"], peer["seconds"]]
+        )
+    names = (
+        "F1, nothing fitted",
+        "F1, adapted",
+        "F1, fine-tuned",
+        "F1, fine-tuned, well-formed",
+        "seconds to add and adapt",
+        "seconds to fine-tune",
+    )
+    print_table(
+        ["CrossNER test", *DOMAINS, "mean"],
+        ([name, *row, statistics.mean(row)] for name, *row in zip(names, *results, strict=True)),
+    )
+
+
+def wnut(bench: Bench) -> None:
+    test = bench.read("wnut17/test.txt")
+
+    def rows(shots: int) -> list[list[Any]]:
+        supports = [bench.read(f"wnut17/support-{shots}shot/{i}.txt") for i in range(5)]
+        ours = [bench.once(f"wnut-{shots}-{i}", partial(copied, support, test)) for i, support in enumerate(supports)]
+        scores = {name: [result[name] for result in ours] for name in ("unfitted", "adapted")}
+        return [[f"{shots}-shot, {name}", *row, statistics.mean(row)] for name, row in scores.items()]
+
+    print_table(["WNUT-17 test F1", *(f"set {i}" for i in range(5)), "mean"], [*rows(1), *rows(5)])
+
+
+def curve(bench: Bench) -> None:
+    """CrossNER politics, the domain with 200 examples, on its first 250 dev sentences."""
+    train, dev = bench.read("crossner/politics/train.txt"), bench.read("crossner/politics/dev.txt")[:250]
+    random.Random(0).shuffle(train)
+    ours = [bench.once(f"curve-{n}", partial(copied, train[:n], dev)) for n in SIZES]
+    peer = [bench.once(f"curve-{n}-classifier", partial(fine_tuned, train[:n], dev)) for n in SIZES]
+    lines = {
+        "neighbor-tagger, adapted": [result["adapted"] for result in ours],
+        "neighbor-tagger, nothing fitted": [result["unfitted"] for result in ours],
+        "fine-tuned, well-formed decoding": [result["well_formed"] for result in peer],
+    }
+    print_table(["examples", *SIZES], ([name, *scores] for name, scores in lines.items()))
+    figure, axes = plt.subplots(figsize=(6.4, 3.8), layout="constrained")
+    for name, scores in lines.items():
+        axes.plot(SIZES, scores, marker="o", label=name)
+    axes.set(xscale="log", xlabel="labelled sentences", ylabel="span F1", title="CrossNER politics, dev")
+    axes.set_xticks(SIZES, [str(size) for size in SIZES])
+    axes.minorticks_off()
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(bench.output / "curve.png", dpi=110)
+
+
+def languages(bench: Bench) -> None:
+    """German: 200 examples, and the next 300 sentences as dev."""
+    sentences = bench.read("uner/de_pud.iob2")
+    encoders = (DEFAULT_ENCODER, "google-bert/bert-base-multilingual-cased", "FacebookAI/xlm-roberta-base")
+    results = (
+        (name, bench.once(f"german-{name}", partial(copied, sentences[:200], sentences[200:500], name)))
+        for name in encoders
+    )
+    print_table(["encoder", "nothing fitted", "adapted"], ([name, r["unfitted"], r["adapted"]] for name, r in results))
+
+
+PARTS = (crossner, wnut, curve, languages)
