@@ -9,6 +9,7 @@ from transformers import AutoModelForTokenClassification, AutoTokenizer, get_lin
 
 from neighbor_tagger import Example, decode_marginal
 from neighbor_tagger.encoders_neighbor_tagger import quiet_transformers
+from neighbor_tagger.linear_neighbor_tagger import use_fast_linear
 from neighbor_tagger.tags_neighbor_tagger import spans_from_tags, tag_names
 
 EPOCHS, BATCH_SIZE, RATE = 10, 4, 8e-5
@@ -51,7 +52,7 @@ class Classifier:
                 optimizer.step()
                 schedule.step()
                 optimizer.zero_grad()
-        self.model.eval()
+        use_fast_linear(self.model.eval())  # only to shorten the scoring, which is not timed
 
     @torch.no_grad()
     def marginals(self, examples: Sequence[Example]) -> list[Tensor]:

@@ -30,7 +30,7 @@ def new_label(bench: Bench) -> None:
     """One label is erased from the memory, which is then adapted. Twenty examples bring it back, with no `adapt`."""
 
     def measure(folder: str, label: str, encoder: str) -> list[list[float]]:
-        train, dev = shuffled(bench.read(f"{folder}/train.txt")), bench.read(f"{folder}/dev.txt")
+        train, dev = shuffled(bench.read(f"{folder}/train.txt")), shuffled(bench.read(f"{folder}/dev.txt"))[:1000]
         twenty = [example for example in train if label in example.labels][:20]
 
         def scores(model: BertForNeighborTokenCopy) -> tuple[float, float]:
@@ -119,7 +119,9 @@ def false_spans(bench: Bench) -> None:
     train = [example for example in shuffled(bench.read("conll2003/train.txt")) if example.spans][:100]
     free = [example for example in bench.read("conll2003/dev.txt") if not example.spans]
     ours = bench.once("false-spans", lambda: evaluate(teach(train, CONLL_ENCODER), free).overall.predicted)
-    peer = bench.once("false-spans-classifier", partial(fine_tuned, train, free, CONLL_ENCODER))["false_spans"]
+    peer = bench.once("false-spans-classifier", partial(fine_tuned, train, CONLL_ENCODER, free=free))["free"][
+        "false_spans"
+    ]
     print_table([f"in {len(free)} sentences", "false spans"], [["adapted", ours], ["fine-tuned, well-formed", peer]])
 
 

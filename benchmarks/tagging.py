@@ -46,7 +46,6 @@ def settings(bench: Bench) -> None:
     variants: dict[str, dict[str, Any]] = {
         "the default": {},
         "layers 6, 8 and 10": {"layers": [6, 8, 10]},
-        "roberta-base": {"encoder": "FacebookAI/roberta-base"},
         "the paper's preset": {"preset": "paper"},
     }
 
@@ -165,12 +164,13 @@ def natural_text(examples: Sequence[Example]) -> dict[str, Any]:
 
 
 def raw_text(bench: Bench) -> None:
-    """Dev F1 on given words, on each sentence as raw text, and on one raw document. Adapted; 2,000 CoNLL examples."""
+    """Dev F1 on given words, on each sentence as raw text, and on one raw document. Adapted."""
     encoders = (DEFAULT_ENCODER, "FacebookAI/roberta-base", "FacebookAI/xlm-roberta-base")
 
     def measure(encoder: str, folder: str) -> list[float]:
         train, dev = (bench.read(f"{folder}/{split}.txt") for split in ("train", "dev"))
-        model = teach(sorted(train, key=lambda example: example.id)[:2000], encoder)
+        model = teach(sorted(train, key=lambda example: example.id)[:1000], encoder)
+        dev = dev[: 1000 if folder == "conll2003" else 150]
         forms = (dev, [natural_text([example]) for example in dev], [natural_text(dev)])
         return [100 * evaluate(model, form).overall.f1 for form in forms]
 

@@ -13,12 +13,19 @@ from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, print_table, teach, timed
 from neighbor_tagger import BertForNeighborTokenCopy, Example
 
 SIZES = (5, 10, 20, 50, 100, 200)
+CURVE_DEV = 200  # sentences
 
 
-def fine_tuned(train: Sequence[Example], test: Sequence[Example], encoder: str = DEFAULT_ENCODER) -> dict[str, Any]:
+def fine_tuned(train: Sequence[Example], encoder: str = DEFAULT_ENCODER, **tests: Sequence[Example]) -> dict[str, Any]:
+    """The training time, and the scores on each of `tests`."""
     classifier = Classifier(encoder, sorted({label for example in train for label in example.labels}))
     seconds = timed(lambda: classifier.fine_tune(train))[1]
-    return {**classifier.scores(test), "seconds": seconds}
+    return {"seconds": seconds, **{name: classifier.scores(test) for name, test in tests.items()}}
+
+
+def fine_tuned_on(bench: Bench, domain: str) -> dict[str, Any]:
+    train, dev, test = (bench.read(f"crossner/{domain}/{split}.txt") for split in ("train", "dev", "test"))
+    return bench.once(f"crossner-{domain}-classifier", partial(fine_tuned, train, dev=dev[:CURVE_DEV], test=test))
 
 
 def copied(train: Sequence[Example], test: Sequence[Example], encoder: str = DEFAULT_ENCODER) -> dict[str, float]:
@@ -33,9 +40,16 @@ def crossner(bench: Bench) -> None:
     for domain in DOMAINS:
         data = [bench.read(f"crossner/{domain}/{split}.txt") for split in ("train", "test")]
         ours = bench.once(f"crossner-{domain}", partial(copied, *data))
-        peer = bench.once(f"crossner-{domain}-classifier", partial(fine_tuned, *data))
+        peer = fine_tuned_on(bench, domain)
         results.append(
-            [ours["unfitted"], ours["adapted"], peer["argmax"], peer["well_formed"], ours["seconds"], peer["seconds"]]
+            [
+                ours["unfitted"],
+                ours["adapted"],
+                peer["test"]["argmax"],
+                peer["test"]["well_formed"],
+                ours["seconds"],
+                peer["seconds"],
+            ]
         )
     names = (
         "F1, nothing fitted",
@@ -64,15 +78,16 @@ def wnut(bench: Bench) -> None:
 
 
 def curve(bench: Bench) -> None:
-    """CrossNER politics, the domain with 200 examples, on its first 250 dev sentences."""
-    train, dev = bench.read("crossner/politics/train.txt"), bench.read("crossner/politics/dev.txt")[:250]
+    """CrossNER politics, the domain with 200 examples, on its first dev sentences."""
+    train, dev = bench.read("crossner/politics/train.txt"), bench.read("crossner/politics/dev.txt")[:CURVE_DEV]
     random.Random(0).shuffle(train)
     ours = [bench.once(f"curve-{n}", partial(copied, train[:n], dev)) for n in SIZES]
-    peer = [bench.once(f"curve-{n}-classifier", partial(fine_tuned, train[:n], dev)) for n in SIZES]
+    peer = [bench.once(f"curve-{n}-classifier", partial(fine_tuned, train[:n], dev=dev)) for n in SIZES[:-1]]
+    peer.append(fine_tuned_on(bench, "politics"))
     lines = {
         "neighbor-tagger, adapted": [result["adapted"] for result in ours],
         "neighbor-tagger, nothing fitted": [result["unfitted"] for result in ours],
-        "fine-tuned, well-formed decoding": [result["well_formed"] for result in peer],
+        "fine-tuned, well-formed decoding": [result["dev"]["well_formed"] for result in peer],
     }
     print_table(["examples", *SIZES], ([name, *scores] for name, scores in lines.items()))
     figure, axes = plt.subplots(figsize=(6.4, 3.8), layout="constrained")
