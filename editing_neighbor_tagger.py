@@ -156,7 +156,8 @@ def _overwrite(old: Example, new: Example) -> Example:
         spans=spans,
         offsets=cut_words(new.text, new.offsets, spans),
         checked_labels=old.checked_labels | new.checked_labels,
-        source=new.source or old.source,
+        # While the old annotation still counts, removing the new one's file must not take it along.
+        source=(new.source if old.checked_labels <= new.checked_labels else old.source) or old.source or new.source,
         document=new.document or old.document,
     )
 

@@ -10,10 +10,10 @@ import regex
 
 from .examples_neighbor_tagger import Example, Mark, cut_words, trim, word_spans
 from .rows_neighbor_tagger import WORD_KEYS, find_words
-from .splitting_neighbor_tagger import Offsets, Splitter, join_words, sentences
+from .splitting_neighbor_tagger import UNSPACED, Offsets, Splitter, join_words, sentences
 from .values_neighbor_tagger import brief, check_length, lower_keys
 
-_TOKEN = regex.compile(r"\w+|\S")
+_TOKEN = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|\S")
 
 Given = tuple[str, list[str] | None, list[Offsets]]
 
@@ -84,6 +84,10 @@ def given_words(item: Any) -> Given:
     if not isinstance(words, list | tuple) or not all(isinstance(word, str) for word in words):
         raise ValueError(f"an input is a string, a list of words, or a row with 'text' or 'tokens', not {brief(item)}")
     offsets = find_words(text, words) if isinstance(text, str) else None
+    if offsets is None and text:
+        raise ValueError(
+            f"its words {brief(list(words))} are not those of its text {brief(text)}. Give only one of them"
+        )
     if text is None or offsets is None:
         text, offsets = join_words(words)
     check_length(text)

@@ -63,6 +63,13 @@ class NeighborTaggerPipeline(Pipeline):
             return run([inputs])[0]
         return stream(iter(inputs))
 
+    def push_to_hub(self, repo_id: str, **options: Any) -> Any:
+        """The model's own push, which keeps its examples private. The inherited one would publish them."""
+        return self.model.push_to_hub(repo_id, **options)
+
+    def save_pretrained(self, save_directory: Any, **options: Any) -> None:
+        self.model.save_pretrained(save_directory, **options)
+
     def preprocess(self, inputs: Any, **_: Any) -> Any:
         return inputs
 

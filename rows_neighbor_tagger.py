@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from .examples_neighbor_tagger import Example, Mark, cut_words
-from .spans_neighbor_tagger import checked_marks, without_overlaps
+from .spans_neighbor_tagger import checked_marks, span_fields, without_overlaps
 from .splitting_neighbor_tagger import Offsets, Splitter, graphemes, is_blank, join_words
 from .tags_neighbor_tagger import OUTSIDE, SCHEMES, WordError, guess_scheme, spans_from_tags
 from .values_neighbor_tagger import brief, check_choice, check_length, clean_label, lower_keys
@@ -53,6 +53,7 @@ def rows_of(items: Iterable[Any]) -> list[Row | Example]:
     rows: list[Row | Example] = []
     for number, item in enumerate(items, start=1):
         if isinstance(item, Example):
+            _check_example(item, number)
             rows.append(item)
             continue
         item = item.to_dict() if hasattr(item, "word_evidence") else item  # a result of `tag`
@@ -64,6 +65,23 @@ def rows_of(items: Iterable[Any]) -> list[Row | Example]:
         named = {key: [names[key][i] if i >= 0 else None for i in item[key] or ()] for key in names}
         rows.append(Row({**item, **named}, f"Example {number}"))
     return rows
+
+
+def _check_example(example: Example, number: int) -> None:
+    """An `Example` is a dataclass, so its maker may have put anything in it."""
+    edges = [0, *(edge for word in example.offsets for edge in word), len(example.text)]
+    covered = [Mark(example.offsets[a][0], example.offsets[b - 1][1], label) for a, b, label in example.word_spans]
+    if (
+        not example.offsets
+        or edges != sorted(edges)
+        or covered != list(example.spans)
+        or any(label != clean_label(label) for label in example.labels)
+        or (example.plain and len(covered) != len(example.offsets))
+    ):
+        raise ValueError(
+            f"Example {number}: its spans must be in order, apart, on whole words, and have trimmed labels. "
+            "Give it as a dictionary with 'text' and 'spans' to have them fitted to the words."
+        )
 
 
 def examples_from_rows(
@@ -216,8 +234,16 @@ class _Parsed:
             Mark(offsets[first][0], offsets[stop - 1][1], clean_label(label))
             for first, stop, label in spans_from_tags(tags, scheme)
         ]
+        if self.spans and self.text is not None and found is None:
+            raise ValueError(
+                "'tokens' do not spell out 'text'. Delete either 'tokens' and 'tags', or 'text' and 'spans'"
+            )
         has_both = self.spans is not None and found is not None and scheme != "plain"
-        if has_both and (differing := set(spans) ^ set(self._marks(text))):
+        if (
+            has_both
+            and [span_fields(span)[:3] for span in self.spans or ()] != spans
+            and (differing := set(spans) ^ set(self._marks(text)))
+        ):
             start, end, label = min(differing)
             raise ValueError(
                 f"'tags' and 'spans' disagree about {brief(text[start:end])} ({label}). "

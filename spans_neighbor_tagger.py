@@ -15,7 +15,7 @@ _GivenSpan = tuple[int, int, Any, str | None]  # start, end, label, the quoted t
 
 def checked_marks(text: str, spans: Sequence[Any], from_file: bool) -> list[Mark]:
     """`spans` in order, in characters, without spaces at their ends and without cutting a grapheme."""
-    given = _in_characters(text, [_span_fields(span) for span in spans], from_file)
+    given = _in_characters(text, [span_fields(span) for span in spans], from_file)
     bases, edges = graphemes(text)
     marks = set()
     for start, end, label, _ in given:
@@ -53,7 +53,7 @@ def without_overlaps(text: str, marks: list[Mark], keep_longest: bool) -> list[M
     return sorted(kept)
 
 
-def _span_fields(span: Any) -> _GivenSpan:
+def span_fields(span: Any) -> _GivenSpan:
     quote = None
     if hasattr(span, "label"):
         start, end, label = span.start, span.end, span.label

@@ -1,7 +1,8 @@
 """Raw text → words → sentences, as offsets into the caller's string."""
 
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -10,14 +11,14 @@ import regex
 
 Offsets = tuple[int, int]
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}]]"
 _BLANK = r"\s\p{Cc}\p{Cf}"
 _TITLES = "Mr|Mrs|Ms|Dr|Prof|Sr|Jr|St|Mt|Ft|Gen|Gov|Sen|Rep|Rev|Lt|Col|Sgt|Capt|vs|cf|Nr|bzw|ca|Fig"
 _ABBREVIATIONS = "Inc|Corp|Co|Ltd|Bros|etc|al|Jan|Feb|Aug|Sept|Oct|Nov|Dec|Calif|Ave|Ph\\.D"
 _WORD = regex.compile(
     rf"""(?V1)
-    (?: https?:// | www\. ) [^{_BLANK}<>"()\[\]{_UNSPACED}]* [\w/]        # a web address
+    (?: https?:// | www\. ) [^{_BLANK}<>"()\[\]{UNSPACED}]* [\w/]        # a web address
     | \w[\w.+\-]{{0,63}}+ @ [a-zA-Z0-9\-]+ (?: \.[a-zA-Z0-9\-]+ )+         # an email address
     | (?: (?:[\p{{Lu}}\p{{Ll}}]\.){{2,8}} | (?:\p{{Lu}}|{_TITLES}|{_ABBREVIATIONS})\. ) (?!{_LETTER}|\.\.)
     | (?<={_LETTER}) (?i: ['’](?:s|re|ve|ll|d|m) | n['’]t ) (?!{_LETTER})  # a clitic
@@ -35,7 +36,7 @@ _WORD = regex.compile(
 _GRAPHEME = regex.compile(r"\X")
 _SPACE = regex.compile(r"\s")
 _VISIBLE = regex.compile(rf"[^{_BLANK}]")
-_IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
+_IS_UNSPACED = regex.compile(rf"[{UNSPACED}]")
 _HYPHEN = regex.compile(r"(?<=\w)-(?=\w)")
 _MAY_END = regex.compile(rf"[\p{{Sentence_Terminal}}…]|\.{{2,}}|(?:(?:\w\.){{2,}}|(?:{_ABBREVIATIONS})\.)")
 _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}\p{Pi}\"'\p{Sentence_Terminal}]")
@@ -125,6 +126,9 @@ class Splitter:
             points += [at for at in range(1, min(len(word), _LONGEST_CUT_WORD)) if (word, at) in self.cuts]
             points += [len(prefix) for prefix in self.prefixes if word.startswith(prefix)][:1]
             points += [len(word) - len(suffix) for suffix in self.suffixes if word.endswith(suffix)][:1]
+            # A cut beside a hyphen frees the hyphen, as in the example that it was learned from.
+            points += [at + 1 for at in points if word[at : at + 1] == "-"]
+            points += [at - 1 for at in points if at and word[at - 1] == "-"]
         return points
 
     def _rejoin(self, text: str, words: list[Offsets]) -> list[Offsets]:
@@ -143,37 +147,55 @@ class Splitter:
     def learn(cls, texts: Iterable[tuple[str, Sequence[Offsets], Sequence[Offsets]]]) -> "Splitter":
         """Find the habits of examples, each given as its text, its words and its spans."""
         counts: Counter[str] = Counter()
-        joints: Counter[str] = Counter()
-        prefixes, suffixes, cuts = set(), set(), set()
+        cuts: Counter[tuple[str, int, bool, bool]] = Counter()
         loose_hyphens = 0
         for text, offsets, spans in texts:
             words = [text[start:end] for start, end in offsets]
             counts.update(words)
             if "-" in words:
                 loose_hyphens += sum(a == "-" and b.islower() for a, b in pairwise(words))
-            starts, ends = {start for start, _ in spans}, {end for _, end in spans}
-            for ((_, at), left), ((start, _), right) in pairwise(zip(offsets, words, strict=True)):
-                if at != start or not (at in starts or at in ends) or _WORD.match(left + right).end() <= len(left):
-                    continue
-                cuts.add((left + right, len(left)))
-                if joint := _joints(left + right).get(len(left)):
-                    joints[joint] += 1
-                elif at not in ends and len(left.encode(errors="replace")) > 2:
-                    prefixes.add(left)
-                elif at not in starts and len(right.encode(errors="replace")) > 2:
-                    suffixes.add(right)
-        inside = Counter(joint for word in counts for joint in _joints(word).values()) if joints else Counter()
+            cuts.update(_span_cuts(text, offsets, spans))
+        joints: Counter[str] = Counter()
+        prefixes: Counter[str] = Counter()
+        suffixes: Counter[str] = Counter()
+        for word, at, starts_span, ends_span in cuts:
+            if joint := _joints(word).get(at):
+                joints[joint] += 1
+            elif not ends_span and len(word[:at].encode(errors="replace")) > 2:
+                prefixes[word[:at]] += 1
+            elif not starts_span and len(word[at:].encode(errors="replace")) > 2:
+                suffixes[word[at:]] += 1
+
+        def habits(cut: Counter[str], within: Callable[[str], Iterable[str]]) -> tuple[str, ...]:
+            """One sloppy span must not change how a memory splits words, so cuts compete with words left whole."""
+            whole = Counter(kind for word in counts for kind in within(word) if kind in cut) if cut else cut
+            return tuple(sorted((kind for kind in cut if 10 * cut[kind] > whole[kind]), key=lambda k: (-len(k), k)))
+
+        def edges(word: str) -> range:
+            return range(1, min(len(word), _LONGEST_CUT_WORD))
+
         hyphenated = sum(n for word, n in counts.items() if "-" in word and _HYPHEN.search(word))
         rules = cls(keeps_hyphens=hyphenated > loose_hyphens)
         return cls(
             keeps_hyphens=rules.keeps_hyphens,
             whole=frozenset(word for word in counts if _is_kept_whole(word, counts, rules)),
-            # One sloppy span must not change how a large memory splits words.
-            joints=frozenset(joint for joint, n in joints.items() if 20 * n > inside[joint]),
-            prefixes=tuple(sorted(prefixes, key=lambda text: (-len(text), text))),
-            suffixes=tuple(sorted(suffixes, key=lambda text: (-len(text), text))),
-            cuts=frozenset(cuts),
+            joints=frozenset(habits(joints, lambda word: _joints(word).values())),
+            prefixes=habits(prefixes, lambda word: (word[:at] for at in edges(word))),
+            suffixes=habits(suffixes, lambda word: (word[-at:] for at in edges(word))),
+            cuts=frozenset((word, at) for word, at, _, _ in cuts),
         )
+
+
+def _span_cuts(text: str, words: Sequence[Offsets], spans: Sequence[Offsets]) -> Iterator[tuple[str, int, bool, bool]]:
+    """Each word of the rules inside which a span starts or ends: the word, the place, and which of the two it does."""
+    starts, ends = {start for start, _ in spans}, {end for _, end in spans}
+    points = [at for (_, at), (start, _) in pairwise(words) if at == start and (at in starts or at in ends)]
+    by_rule = Splitter(keeps_hyphens=True).words(text) if points else []
+    for at in points:
+        before = bisect_left(by_rule, (at,)) - 1
+        if before >= 0 and at < by_rule[before][1]:
+            start, end = by_rule[before]
+            yield text[start:end], at - start, at in starts, at in ends
 
 
 def _is_kept_whole(word: str, counts: Counter[str], rules: Splitter) -> bool:

@@ -12,7 +12,7 @@ from typing import Any
 
 import safetensors.torch
 from filelock import BaseFileLock, FileLock
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from torch import Tensor
 from transformers.dynamic_module_utils import get_relative_import_files
 from transformers.utils import cached_file, extract_commit_hash
@@ -186,11 +186,13 @@ class _Writer:
         return self._add(name, lambda path: path.write_bytes(content))
 
     def add_weights(self, part: str, tensors: Mapping[str, Tensor]) -> str:
+        total = checksum(tensors)
+
         def write(path: Path) -> None:
             dense = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
-            safetensors.torch.save_file(dense, path, metadata={"format": "pt"})
+            safetensors.torch.save_file(dense, path, metadata={"format": "pt", "checksum": total})
 
-        return self._add(f"{part}-{checksum(tensors)}.safetensors", write)
+        return self._add(f"{part}-{total}.safetensors", write)
 
     def add_shard(self, shard: Shard) -> dict[str, str]:
         for kind, suffix, dump in (
@@ -269,10 +271,18 @@ class _Reader:
         return content
 
     def _weights(self, file: str) -> dict[str, Tensor]:
+        """Weights that another program wrote carry no checksum. They load, and the memory is encoded again."""
         try:
-            return safetensors.torch.load_file(self._path(file))
+            with safe_open(self._path(file), "pt") as stored:
+                tensors, metadata = (
+                    {key: stored.get_tensor(key) for key in list(stored.keys())},
+                    stored.metadata() or {},
+                )
         except SafetensorError as error:
             raise self._damaged(file, f"cannot be read ({error})") from None
+        if "checksum" in metadata and metadata["checksum"] != checksum(tensors):
+            raise self._damaged(file, "does not match its checksum")
+        return tensors
 
     def contents(self) -> Contents:
         try:
@@ -287,7 +297,7 @@ class _Reader:
                 for files in manifest["shards"]
             )
             return Contents(
-                config=dict(manifest["config"]),
+                config={**manifest["config"], "saved_as": manifest["config"]["saved_as"]},
                 weights={part: self._weights(file) for part, file in manifest["weights"].items()},
                 processor=Processor(self._bytes(manifest["tokenizer"]).decode(), manifest["special_tokens"]),
                 memory=Memory(shards, manifest["encoded_with"]),

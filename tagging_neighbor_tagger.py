@@ -55,6 +55,7 @@ class _Known:
     example: int
     tags: Ints
     origins: Ints
+    first: int = 0  # of these words, among all that equal the example
 
     @classmethod
     def of(cls, index: Index, match: Match, offsets: Sequence[tuple[int, int]]) -> "_Known":
@@ -70,7 +71,13 @@ class _Known:
         return cls(match.example, tags, origins)
 
     def part(self, start: int, end: int) -> "_Known":
-        return replace(self, tags=self.tags[start:end], origins=self.origins[start:end])
+        return replace(self, tags=self.tags[start:end], origins=self.origins[start:end], first=start)
+
+    def windows_near(self, index: Index, word: int) -> Ints:
+        """The example's windows at about the place of this word."""
+        start, end = index.example_edges[self.example : self.example + 2]
+        window = index.word_windows[min(start + self.first + word, end - 1)]
+        return np.arange(max(window - 1, index.word_windows[start]), min(window + 1, index.word_windows[end - 1]) + 1)
 
     def impose(self, index: Index, marginals: Floats) -> None:
         """Make `marginals` certain about every label that the example was checked for."""
@@ -99,11 +106,7 @@ class _Sentence:
         if self._latest is None or self._latest[0] != window:
             vectors, neighbors = self.windows[window]
             if self.known is not None:
-                own = self.index.windows_of(self.known.example)
-                if len(own) > 3:  # of a long example, the windows at about this place
-                    place = self.first + self.edges[window] + self.index.window_edges[own[0]]
-                    own = own[np.argsort(np.abs(self.index.window_edges[own] - place), kind="stable")[:3]]
-                neighbors = np.union1d(neighbors, own)
+                neighbors = np.union1d(neighbors, self.known.windows_near(self.index, self.edges[window]))
             self._latest = window, copy_from(self.index, vectors, self._with_opener(neighbors), self.request.metric)
         return self._latest[1]
 

@@ -35,11 +35,20 @@ def guess_scheme(tags: Iterable[str]) -> str:
     """Name the scheme of a whole file's tags: "bio" (with IOB1, BIOES and BILOU), "io" or "plain"."""
     distinct = {tag.strip() for tag in tags}
     inside = distinct - {OUTSIDE, "o"}
-    if all(_has_prefix(tag) for tag in inside) or any(_has_prefix(tag, ("B", "I")) for tag in inside):
+    if all(_has_prefix(tag) and tag[0].isupper() for tag in inside) or any(
+        _has_prefix(tag, ("B", "I")) for tag in inside
+    ):
         return "bio"
-    if OUTSIDE not in distinct:
+    if inside == distinct:
         return "plain"
-    return "bio" if inside <= set(_PREFIXES) and "B" in inside else "io"
+    letters = {tag.upper() for tag in inside}
+    return "bio" if letters <= set(_PREFIXES) and "B" in letters else "io"
+
+
+def marks_spans(tags: Collection[str]) -> bool:
+    """Whether a column of these cells is one of span tags, and not of words among which is an "O" or a "B-52"."""
+    marked = sum(tag in (OUTSIDE, "o") or _has_prefix(tag) for tag in tags)
+    return 2 * marked >= len(tags)
 
 
 def spans_from_tags(tags: Sequence[str], scheme: str = "bio") -> list[WordSpan]:
@@ -54,7 +63,7 @@ def spans_from_tags(tags: Sequence[str], scheme: str = "bio") -> list[WordSpan]:
             continue
         if scheme == "io":
             prefix, label = "I", tag
-        elif _has_prefix(tag) or tag in _PREFIXES:
+        elif _has_prefix(tag) or tag.upper() in _PREFIXES:
             prefix, label = tag[0].upper(), tag[2:].strip() or UNNAMED_LABEL
         else:
             raise WordError(i, f"the tag {tag[:60]!r} stands among tags that mark spans. Write O, B-label or I-label")

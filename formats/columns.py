@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..rows_neighbor_tagger import Row
-from ..tags_neighbor_tagger import guess_scheme
+from ..tags_neighbor_tagger import guess_scheme, marks_spans
 from .files import parse_json
 from .options import Reading
 from .sentences import Sentence, sentence_rows
@@ -126,15 +126,16 @@ def _numbered_column(chosen: str, width: int, reading: Reading) -> int:
 
 
 def _tag_column(sentences: Sequence[Sentence], width: int, is_numbered: bool, reading: Reading) -> int:
-    """The chosen column; else the last that marks spans or, after a word number, the first; else the last."""
+    """The chosen column; else the last that marks spans; else the only one."""
     if reading.options.tag_column is not None:
         return _numbered_column(reading.options.tag_column.strip(), width, reading)
-    values = {
-        column: {cells[column] for s in sentences for cells in s.cells} for column in range(1 + is_numbered, width)
-    }
-    marking = [column for column, tags in values.items() if guess_scheme(tags) != "plain"]
+    rows = [cells for sentence in sentences for cells in sentence.cells]
+    marking = [column for column in range(1 + is_numbered, width) if marks_spans([cells[column] for cells in rows])]
+    if is_numbered and len(marking) > 1:  # chunks then entities, or entities then nested ones: nothing says which
+        choices = " or ".join(str(column + 1) for column in marking)
+        raise ValueError(f"{reading.name} has several columns that mark spans. Choose with --tag-column {choices}.")
     if marking:
-        return marking[0 if is_numbered else -1]
+        return marking[-1]
     if width > 2 + is_numbered:
         raise ValueError(
             f"{reading.name} has {width} columns and none of them marks spans, so it is unclear which holds the tags. "

@@ -67,13 +67,24 @@ def _task(row: Row, reading: Reading) -> Iterator[Row]:
         reading.left["skipped" if annotations else _UNANNOTATED] += 1
         return
     done = [annotation for annotation in done if annotation.get("ground_truth")] or done
-    marks = [[r for r in _objects(a["result"], "result", row) if r.get("type", "labels") == "labels"] for a in done]
+    results = [_objects(annotation["result"], "result", row) for annotation in done]
+    marks = [[result for result in own if result.get("type", "labels") == "labels"] for own in results]
+    if all(results) and not any(marks) and not reading.options.keep_unmarked:
+        reading.left["with answers of another type than Labels only (--keep-unmarked takes them as all O)"] += 1
+        return
+    for own, labels in zip(results, marks, strict=True):
+        regions = [label.get("id") for label in labels]
+        for result in own:  # a per-region answer repeats the id and offsets of its span
+            if isinstance(value := result.get("value"), dict) and "start" in value and result.get("id") not in regions:
+                raise ValueError(
+                    f"{row.place}: spans of the type {brief(result.get('type'))} cannot be read. Use Labels."
+                )
     texts = {key: value for key, value in lower_keys(row.fields["data"]).items() if isinstance(value, str)}
-    targets = {str(result.get("to_name", "text")).lower() for results in marks for result in results}
+    targets = {str(result.get("to_name", "text")).lower() for own in marks for result in own}
     named = [key for key in (*targets, "text") if key in texts] or list(texts)
     if len(targets) > 1 or not named or (len(texts) > 1 and named[0] not in (*targets, "text")):
         raise ValueError(f"{row.place}: it is unclear which field of 'data' was annotated. Name that one 'text'.")
-    spans = _choose([[result.get("value") for result in results] for results in marks], row, reading)
+    spans = _choose([[result.get("value") for result in own] for own in marks], row, reading)
     yield Row({"text": texts[named[0]], "spans": spans}, row.place, row.source)
 
 

@@ -3,8 +3,10 @@
 import codecs
 import io
 import json
+import re
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +54,16 @@ def read_lines(path: str, encoding: str | None) -> Iterator[str]:
                 yield line
         except UnicodeError:
             raise not_text from None
+
+
+def starts_as_json(lines: Iterator[str]) -> tuple[bool, Iterator[str]]:
+    """Whether the text opens a JSON object or an array of them, and `lines` whole again. Reads no more than it must."""
+    head = []
+    for line in islice(lines, 100):
+        head.append(line)
+        if line.strip("[{ \t\r\n"):
+            break
+    return re.match(r'\s*(\[\s*)?\{\s*"', "".join(head)) is not None, chain(head, lines)
 
 
 def parse_json(text: str, name: str, first_line: int = 1) -> Any:

@@ -15,8 +15,9 @@ _ESCAPE = re.compile(r"\\([\[\]()\\])")
 
 
 def has_markup(lines: Sequence[str]) -> bool:
-    """Whether some line marks a span, and is not a line of a column file."""
-    return any("\t" not in line.strip() and match["label"] for line in lines for match in _MARKUP.finditer(line))
+    """Whether some line marks a span, and is neither a word nor a comment of a column file."""
+    candidates = (line for line in lines if "\t" not in line.strip() and not re.match(r"#[\w .]+ = ", line))
+    return any(match["label"] for line in candidates for match in _MARKUP.finditer(line))
 
 
 def inline_rows(lines: Sequence[str], reading: Reading) -> Iterator[Row]:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +12,15 @@ from ..examples_neighbor_tagger import Example
 from ..rows_neighbor_tagger import Row, examples_from_rows, rows_of
 from .columns import column_rows, conllu_rows, is_conllu
 from .exports import json_rows
-from .files import MAX_EXAMPLE_FILE_BYTES, check_file, display_name, json_values, parquet_rows, read_lines
+from .files import (
+    MAX_EXAMPLE_FILE_BYTES,
+    check_file,
+    display_name,
+    json_values,
+    parquet_rows,
+    read_lines,
+    starts_as_json,
+)
 from .inline import has_markup, inline_rows
 from .options import Reading, ReadOptions
 from .tables import table_rows, word_header
@@ -108,7 +115,7 @@ def _file_rows(path: str, reading: Reading) -> tuple[list[Row], ReadOptions]:
 
 
 def _guess_format(lines: Sequence[str], options: ReadOptions) -> str:
-    if re.match(r'\s*(\[\s*)?\{\s*"', "".join(line[:1000] for line in lines[:20])):
+    if starts_as_json(iter(lines))[0]:
         return "json"
     if is_conllu(lines):
         return "conllu"

@@ -43,6 +43,9 @@ def find_header(head: Sequence[str], is_header: Callable[[Cells], bool]) -> tupl
         splits = [(d, next(csv.reader([line[:100_000]], delimiter=d, skipinitialspace=True), [])) for d in _DELIMITERS]
         if fitting := [(delimiter, cells) for delimiter, cells in splits if is_header(cells)]:
             delimiter, cells = max(fitting, key=lambda split: len(split[1]))
+            above = next(csv.reader([head[at - 1][:100_000]], delimiter=delimiter), []) if at else []
+            if sum(bool(cell.strip()) for cell in above) >= max(2, sum(bool(cell.strip()) for cell in cells)):
+                return None  # under a row as full as itself, this is data
             return at, delimiter, [cell.strip() for cell in cells]
     return None
 

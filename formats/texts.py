@@ -1,16 +1,14 @@
 """Texts to tag, streamed from files with the other fields of their rows."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..rows_neighbor_tagger import WORD_KEYS
+from ..rows_neighbor_tagger import WORD_KEYS, find_words
 from ..values_neighbor_tagger import MAX_TEXT_LENGTH, brief, check_length
 from .columns import column_rows, conllu_rows
-from .files import STANDARD_INPUT, display_name, json_values, parquet_rows, read_lines
+from .files import STANDARD_INPUT, display_name, json_values, parquet_rows, read_lines, starts_as_json
 from .options import Reading, ReadOptions
 from .reading import SUFFIXES
 from .tables import find_column, text_records
@@ -47,9 +45,7 @@ def read_texts(
         return
     lines = read_lines(path, encoding)
     if format is None:
-        first = next((line for line in lines), "")
-        lines = chain([first] if first else [], lines)
-        is_json = re.match(r'\s*(\[\s*)?\{\s*"', first) and not by_line
+        is_json, lines = (False, lines) if by_line else starts_as_json(lines)
         format = "json" if is_json else "csv" if text_column else "text"
     if format == "json":
         for value, place, _ in json_values(lines, name):
@@ -110,6 +106,8 @@ def _from_row(row: Any, text_column: str | None, place: str) -> Text:
         words = at_words = None
     if not isinstance(text, str | None):
         raise ValueError(f"{place}: the text must be a string, not {brief(text)}.")
+    if text and words is not None and find_words(text, words) is None:  # some other list of words
+        words = at_words = None
     _checked(text or " ".join(words or ()), place)
     used = {keys[at] for at in (at_text, at_words) if at is not None} & {"text", "tokens"}
     fields = {key: value for key, value in row.items() if key not in used}

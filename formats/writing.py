@@ -56,6 +56,8 @@ def open_output(path: str | os.PathLike[str] | None) -> Iterator[TextIO]:
 def json_line(value: object) -> str:
     """One line, also for readers that break lines at Unicode's other separators."""
     line = json.dumps(value, ensure_ascii=False, default=str)
+    if "NaN" in line or "Infinity" in line:  # a table can hold them, and JSON cannot
+        line = json.dumps(json.loads(line, parse_constant=lambda _: None), ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029]", lambda match: f"\\u{ord(match.group()):04x}", line) + "\n"
 
 

@@ -85,9 +85,11 @@ def test_evaluate_gives_accuracy_for_plain_tags(run, new_model, tmp_path):
 
 
 def test_evaluate_ignores_labels_that_the_file_was_not_checked_for(run, folder, tmp_path):
-    file = write_columns(tmp_path / "t.conll", [row("Ada saw Tokyo/city")])
-    assert json.loads(run("evaluate", folder, file, "--json").out)["precision"] == 0.5
-    assert json.loads(run("evaluate", folder, file, "--json", "--labels", "city").out)["precision"] == 1
+    file = write_columns(tmp_path / "t.conll", [row("Ada saw Tokyo/city"), row("Vienna/person saw")])
+    assert json.loads(run("evaluate", folder, file, "--json").out)["precision"] == 1 / 3
+    assert json.loads(run("evaluate", folder, file, "--json", "--labels", "city").out)["labels"] == {
+        "city": {"precision": 0.5, "recall": 1, "f1": 2 / 3, "support": 1}
+    }
 
 
 @pytest.mark.parametrize("suffix", ["jsonl", "conll"])
@@ -100,7 +102,7 @@ def test_export_loses_nothing(run, new_model, tmp_path, suffix, plain):
     odd_words["scheme"] = "plain" if plain else "bio"
     model = new_model([odd_words, *PLAIN_ROWS] if plain else [odd_words, *ROWS])
     if not plain:
-        model.add_examples([typed(" Take Ibuprofen[600mg](dose).\r\n\r\nThen\u2028rest. ", document="d")])
+        model.add_examples([typed(" Take Ibuprofen[600mg](dose).\r\n\r\nThen\u2028a[i](x). ", document="d")])
     model.save_pretrained(tmp_path / "model")
     run("export", tmp_path / "model", tmp_path / f"out.{suffix}")
     assert sorted(read_examples(tmp_path / f"out.{suffix}"), key=lambda example: example.id) == model.list_examples()
@@ -132,6 +134,14 @@ def test_a_row_s_other_fields_come_through(run, folder, tmp_path, suffix):
     rows = rows_of(run("tag", folder, file, "--text-column", "Body"))
     assert [(r["id"], r["input_tags"], r["text"]) for r in rows] == [("007", "a,b", "Ada saw\nTokyo."), ("NA", "", "")]
     assert span_texts(rows) == [["Ada", "Tokyo"], []]
+    assert "--text-column" in run("tag", folder, file, status=1).err
+
+
+def test_awkward_rows(run, folder, tmp_path):
+    (file := tmp_path / "rows").write_text('[\n {\n "text": "Ada left", "tokens": ["travel"], "n": NaN}]')
+    [tagged] = rows_of(run("tag", folder, file))
+    assert (tagged["tokens"], tagged["input_tokens"], tagged["n"]) == (["Ada", "left"], ["travel"], None)
+    (file := tmp_path / "t.csv").write_text("id,type,body\n1,text,Ada\n2,text,Tokyo\n")
     assert "--text-column" in run("tag", folder, file, status=1).err
 
 

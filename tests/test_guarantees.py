@@ -37,6 +37,10 @@ def test_lookup_leaves_unchecked_labels_open(new_model):
     assert found(model.tag("Ada left with soup")) == [("Ada", "person"), ("soup", "food")]
 
 
+def test_lookup_in_a_script_without_spaces(new_model):
+    assert new_model([row("我 在 北_京/city")]).tag("我在北京").in_memory
+
+
 def test_other_words_with_the_same_letters_are_not_the_example(new_model):
     assert not new_model([row("a part/x")]).tag("apart").in_memory
 

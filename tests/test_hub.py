@@ -72,7 +72,10 @@ def test_a_pushed_model_loads_without_this_package(clean_python, model, folder, 
 def test_pushes_keep_examples_private(folder, hub, tmp_path):
     hub.repositories["team/open"] = Repository(private=False)
     code = """
-for push in (model.push_to_hub, lambda name: model.save_pretrained("copy", push_to_hub=True, repo_id=name)):
+from neighbor_tagger import NeighborTaggerPipeline
+pipe = NeighborTaggerPipeline(model)
+save_and_push = lambda name: model.save_pretrained("copy", push_to_hub=True, repo_id=name)
+for push in (model.push_to_hub, pipe.push_to_hub, save_and_push):
     try:
         push("team/open")
     except ValueError as error:
@@ -85,7 +88,7 @@ for revision in (first, None):
     print(len(BertForNeighborTokenCopy.from_pretrained("team/tagger", revision=revision).list_examples()))
 """
     printed = python(sys.executable, PUSH + code, folder, hub=hub, folder=tmp_path).splitlines()
-    assert [line[:19] for line in printed] == ["team/open is public"] * 2 + ["5", "4"]
+    assert [line[:19] for line in printed] == ["team/open is public"] * 3 + ["5", "4"]
     assert hub.repositories["team/open"].files == {}
     assert not hub.repositories["team/shared"].private
     assert b"left for Vienna" in b"".join(hub.repositories["team/shared"].files.values())

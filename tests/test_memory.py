@@ -5,6 +5,8 @@ import logging
 import pytest
 from samples import PLAIN_ROWS, ROWS, TEXTS, found, marked_spans, row, typed
 
+from neighbor_tagger.examples_neighbor_tagger import Example, Mark
+
 
 def test_an_id_depends_on_the_text_alone(new_model):
     ids = new_model([]).add_examples([row("see Tokyo/city"), typed("see [Tokyo](place)"), row("see Vienna/city")])
@@ -23,7 +25,10 @@ def test_each_example_is_encoded_once(model, tmp_path):
 
 
 def test_a_later_call_replaces_the_tags_it_was_checked_for(model, caplog):
-    [id] = model.add_examples([row("We/person met Jane Austen in Mexico City .")], checked_labels=["person"])
+    [id] = model.add_examples(
+        [row("We/person met Jane Austen in Mexico City .", source="c")], checked_labels=["person"]
+    )
+    assert model.list_examples(id)[0].source == "a.conll:9"
     assert marked_spans(*model.list_examples(id)) == [("We", "person"), ("Mexico City", "city")]
     assert "Replaced the tags of 1" in caplog.text
     model.add_examples([row("We met Jane Austen in Mexico City .")])
@@ -126,6 +131,7 @@ def adding(bad):
         (adding({"text": "abc", "spans": [[1, 9, "x"]]}), "end 9 in a text of 3"),
         (adding({"text": "abc", "spans": [[0, 2, "x"], [1, 3, "y"]]}), "overlap"),
         (adding({"text": "abc", "spans": [[0, 2, ""]]}), "label must be a name"),
+        (adding(Example("a b", ((0, 1), (2, 3)), (Mark(0, 9, "x"),))), "Example 2: its spans"),
         (adding("a sentence"), "is a dictionary"),
         (lambda model: model.add_examples(PLAIN_ROWS), "One model holds one kind"),
         (lambda model: model.add_examples("file.conll"), "read_examples"),

@@ -77,6 +77,14 @@ def test_inputs_are_split_the_way_the_examples_are(new_model):
     assert model.tag("A Nice-based C++, in Oslo.").words == ["A", "Nice-based", "C++", ",", "in", "Oslo", "."]
 
 
+def test_a_cut_spreads_to_the_same_word_but_one_slip_changes_no_other(new_model):
+    whole = row(" ".join(f"{c}ooking {c}x-made" for c in "abdefghijklm"))
+    odd = {"text": "\ufeffOslo's", "tokens": ["\ufeffOslo", "'s"], "tags": ["B-x", "O"]}
+    model = new_model([whole, odd, typed("[cook](x)ing in an [Oslo](x)-based firm")])
+    words = model.tag("Oslo-based cooking Beijing ex-made").words
+    assert words == ["Oslo", "-", "based", "cook", "ing", "Beijing", "ex-made"]
+
+
 def test_raw_and_split_text_agree_whichever_form_the_examples_have(shared_model, new_model):
     words = ["Jane", "Austen", "'s", "train", "(", "Tokyo", ")", "was", "n't", "late", "."]
     assert_same(*([shared_model.tag([item])[0]] for item in (words, "Jane Austen's train (Tokyo) wasn't late.")))

@@ -149,6 +149,7 @@ def test_sources_and_documents(read, tmp_path):
 def test_io_plain_and_a_chosen_column(read):
     assert read("a.txt", "New city\nYork city\nis O\n")[0].tags == ["B-city", "I-city", "O"]
     assert read("a.txt", "# SYM\nYork city\nis O\n", scheme="plain")[0].tags == ["SYM", "city", "O"]
+    assert read("a.txt", "a e-mail\nis o\n")[0].tags == ["B-e-mail", "O"]
     assert read("a.txt", FILES["four.txt"], tag_column=2)[1].tags == ["NN"] * 9
     assert read("a.csv", FILES["commas.csv"], tag_column="pos")[0].tags == ["X"] * 6
 
@@ -217,6 +218,9 @@ def test_other_encodings_are_named(read, encoding):
         ("a.conll", "a\tO\nb\tO\nc\tx\tO\n", "line 3.*3 columns"),
         ("a.conll", "a\t1\nb\t0\n", "numbers.*--tag-names"),
         ("a.conll", "a a DET\nwas be VERB\n", "--tag-column"),
+        ("a.conll", "O O INTJ\nwas be VERB\na a DET\n", "--tag-column"),
+        ("a.conll", "1 EU B-NP B-ORG\n2 is B-VP O\n", "--tag-column 3 or 4"),
+        ("a.json", DISAGREEING.replace('"type": "labels"', '"type": "taxonomy"'), "another type than Labels"),
         ("a.conll", "\n\n", "holds no example"),
         ("a.txt", "Some plain text.\n", "Plain text needs its spans marked"),
         ("a.conllu", CONLLU.replace("AUX", "_"), "line 3.*no upos tag"),

@@ -149,6 +149,7 @@ def rewrite(pattern, change):
         (rewrite("vectors-*", lambda b: b[:-1] + bytes([b[-1] ^ 1])), "damaged: vectors-.* checksum"),
         (rewrite("examples-*", lambda b: b[:50]), "damaged: examples-"),
         (rewrite("encoder-*", lambda b: b[:500]), "damaged: encoder-"),
+        (rewrite("encoder-*", lambda b: b[:-1] + bytes([b[-1] ^ 1])), "damaged: encoder-.* checksum"),
         (rewrite("manifest.json", lambda b: b[:50]), "damaged: manifest.json"),
         (rewrite("manifest.json", lambda b: b"[]"), "damaged: manifest.json"),
         (rewrite("manifest.json", lambda b: b.replace(b'"vectors-', b'"../vectors-')), "damaged: manifest.json"),

@@ -153,7 +153,7 @@ def test_a_bad_option_is_refused(model, options, message):
     assert model.tag(TEXTS) == before
 
 
-@pytest.mark.parametrize("item", [None, 3, ["a", 1], {"body": "x"}, b"x"])
+@pytest.mark.parametrize("item", [None, 3, ["a", 1], {"body": "x"}, {"text": "a b", "tokens": ["c"]}, b"x"])
 def test_a_bad_input_is_named(model, item):
     with pytest.raises(ValueError, match="Input 2"):
         model.tag(["fine", item])

@@ -135,12 +135,14 @@ def gold_examples(model: BertForNeighborTokenCopy, examples: Iterable[Any]) -> S
     return spelt
 
 
-def predicted_marks(example: Example, result: Result) -> set[Mark]:
-    """The predictions that `example` can judge: those of a checked label, and any that are right."""
-    marks = {Mark(span.start, span.end, span.label) for span in result.spans}
-    if example.checked_labels is None:
-        return marks
-    return {mark for mark in marks if mark.label in example.checked_labels or mark in example.spans}
+def judged_marks(example: Example, result: Result) -> tuple[set[Mark], set[Mark]]:
+    """The gold and the predicted spans of the labels that `example` was checked for."""
+    checked = example.checked_labels
+    gold, predicted = (
+        {Mark(span.start, span.end, span.label) for span in spans if checked is None or span.label in checked}
+        for spans in (example.spans, result.spans)
+    )
+    return gold, predicted
 
 
 def score(examples: Sequence[Example], results: Sequence[Result]) -> Evaluation:
@@ -148,10 +150,10 @@ def score(examples: Sequence[Example], results: Sequence[Result]) -> Evaluation:
     predicted: Counter[str] = Counter()
     support: Counter[str] = Counter()
     for example, result in zip(examples, results, strict=True):
-        marks = predicted_marks(example, result)
-        correct.update(mark.label for mark in marks.intersection(example.spans))
+        gold, marks = judged_marks(example, result)
+        correct.update(mark.label for mark in marks & gold)
         predicted.update(mark.label for mark in marks)
-        support.update(mark.label for mark in example.spans)
+        support.update(mark.label for mark in gold)
     return Evaluation(
         overall=Score(correct.total(), predicted.total(), support.total()),
         labels={
@@ -165,9 +167,9 @@ def score(examples: Sequence[Example], results: Sequence[Result]) -> Evaluation:
 
 def misses(example: Example, result: Result) -> Iterator[Miss]:
     """One miss for each run of overlapping spans that are only gold or only predicted."""
-    predicted = predicted_marks(example, result)
+    gold, predicted = judged_marks(example, result)
     runs: list[list[Mark]] = []
-    for mark in sorted(predicted ^ set(example.spans)):
+    for mark in sorted(predicted ^ gold):
         if not runs or mark.start >= max(other.end for other in runs[-1]):
             runs.append([])
         runs[-1].append(mark)
