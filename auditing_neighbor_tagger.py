@@ -25,7 +25,7 @@ AUDIT_WIDTH = 2048  # of the vectors that claims are compared by
 _WINDOWS_AT_ONCE = 512
 _CLAIMS_AT_ONCE = 4000
 _RIDGE = 0.5
-_BOUNDARY_WEIGHT = 0.7  # on clean data, more of the findings about O are false alarms than of those about a label
+_BOUNDARY_WEIGHT = 0.5  # on clean data, more of the findings about O are false alarms than of those about a label
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,9 @@ def claims_of(request: Request, search: Search) -> list[Claim]:
     claims = [Claim(*span) for span in spans if span[2] >= 0]
     if index.plain:
         return claims
-    marginals, outside, disputed = _left_out_marginals(request, search), [], []
+    marginals = _left_out_marginals(request, search)
+    outside: list[int] = []
+    disputed: list[Claim] = []
     for number, example in enumerate(index.examples):
         own = np.concatenate([next(marginals) for _ in index.windows_of(number)])
         first = int(index.example_edges[number])

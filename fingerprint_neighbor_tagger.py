@@ -19,8 +19,8 @@ def checksum(tensors: Mapping[str, Tensor]) -> str:
         if raw.storage_offset() % 8:
             raw = raw.clone()
         whole = len(raw) // (8 * _BLOCK) * (8 * _BLOCK)
-        digest.update(raw[:whole].view(torch.int64).view(-1, _BLOCK).sum(1).cpu().numpy())
-        digest.update(raw[whole:].cpu().numpy())
+        digest.update(raw[:whole].view(torch.int64).view(-1, _BLOCK).sum(1).cpu().numpy().data)
+        digest.update(raw[whole:].cpu().numpy().data)
     return digest.hexdigest()[:16]
 
 

@@ -112,11 +112,11 @@ class InputSplitter:
         match = self._match(text, 0, len(text)) if lookup else None
         if words is not None:
             return Input(text, words, offsets, [Passage([(0, len(words))], match)] if words else [])
+        parts: list[tuple[tuple[Offsets, ...], Match | None]] = []
         if match is not None:
-            parts = [(match.offsets, match)]
+            parts.append((match.offsets, match))
         else:
             offsets = self._splitter.words(text)
-            parts = []
             for start, end in sentences(text, offsets):
                 match = self._match(text, offsets[start][0], offsets[end - 1][1]) if lookup else None
                 parts.append((match.offsets if match else tuple(offsets[start:end]), match))

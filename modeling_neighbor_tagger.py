@@ -331,12 +331,12 @@ class BertForNeighborTokenCopy(PreTrainedModel):
     # Tagging
 
     @overload
-    def tag(self, inputs: str, **options: Any) -> Result: ...  # type: ignore[overload-overlap]
+    def tag(self, inputs: str, **options: Any) -> Result: ...
     @overload
     def tag(
         self, inputs: Iterable[str | Sequence[str] | Mapping[str, Any] | Example], **options: Any
     ) -> list[Result]: ...
-    def tag(  # type: ignore[misc]
+    def tag(
         self,
         inputs: Any,
         *,

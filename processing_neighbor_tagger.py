@@ -51,7 +51,8 @@ class Processor:
         self.closing: list[int] = probe.ids[ordinary[-1] + 1 :]
         ids = {name: backend.token_to_id(token) for name, token in special_tokens.items()}
         self.pad_id: int = ids.get("pad_token") or 0
-        self.unknown_id: int = self.pad_id if ids.get("unk_token") is None else ids["unk_token"]
+        unknown = ids.get("unk_token")
+        self.unknown_id: int = self.pad_id if unknown is None else unknown
         self.special_ids = {id for id, token in backend.get_added_tokens_decoder().items() if token.special}
         self._cache: dict[str, Pieces] = {}
 

@@ -163,7 +163,7 @@ class _Parsed:
         for number, word in enumerate(words, start=1):
             if not isinstance(word, str):
                 raise ValueError(f"word {number} is {brief(word)}, not a string")
-        return [word.strip() for word in words]
+        return [str(word).strip() for word in words]
 
     def _tags(self) -> list[str] | None:
         chosen = self.options.tag_column

@@ -1,16 +1,25 @@
 """Character spans, as users and annotation tools give them → checked marks."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import accumulate, pairwise
 from numbers import Integral
 from typing import Any
+from unicodedata import normalize
 
 from .examples_neighbor_tagger import Mark, trim
 from .splitting_neighbor_tagger import Splitter, graphemes, is_blank
 from .values_neighbor_tagger import brief, clean_label, lower_keys
 
 _GivenSpan = tuple[int, int, Any, str | None]  # start, end, label, the quoted text
+
+_composed = partial(normalize, "NFC")
+# What offsets count when a browser made them, or when the text's accents were taken apart after it was labelled.
+_OTHER_UNITS: dict[str, Callable[[str], int]] = {
+    "UTF-16 units, in which an emoji is two": lambda part: len(part.encode("utf-16-le", "surrogatepass")) // 2,
+    "a letter and its accent as one, and this text has them apart": lambda part: len(_composed(part)),
+}
 
 
 def checked_marks(text: str, spans: Sequence[Any], from_file: bool) -> list[Mark]:
@@ -82,29 +91,38 @@ def _offset(value: Any, span: Any) -> int:
 
 
 def _in_characters(text: str, spans: list[_GivenSpan], from_file: bool) -> list[_GivenSpan]:
-    """Check offsets against the text that they quote. Browsers count UTF-16 units, in which an emoji is two."""
+    """Check offsets against the text that they quote, and convert them if they count something else than characters."""
 
     def misquoted(candidates: list[_GivenSpan]) -> list[_GivenSpan]:
-        return [s for s in candidates if s[3] is not None and s[3].split() != text[s[0] : s[1]].split()]
+        return [
+            s
+            for s in candidates
+            if s[3] is not None and _composed(s[3]).split() != _composed(text[s[0] : s[1]]).split()
+        ]
 
     def fit_words(candidates: list[_GivenSpan]) -> bool:
-        starts, ends = ({word[side] for word in Splitter().words(text)} for side in (0, 1))
-        return all(start in starts and end in ends for start, end, _, _ in candidates)
+        words = Splitter().words(text)
+        return {s[0] for s in candidates} <= {w[0] for w in words} and {s[1] for s in candidates} <= {
+            w[1] for w in words
+        }
 
     wrong = misquoted(spans)
     if not wrong and (not from_file or text.isascii() or all(span[3] is not None for span in spans)):
         return spans
-    wide = [i + n for n, i in enumerate(i for i, character in enumerate(text) if character > "\uffff")]
-    converted = [(a - bisect_left(wide, a), b - bisect_left(wide, b), label, quote) for a, b, label, quote in spans]
-    if not wrong:
-        if converted != spans and fit_words(converted) and not fit_words(spans):
+    edges = graphemes(text)[1]
+    for units, length in _OTHER_UNITS.items():
+        counted = accumulate((length(text[a:b]) for a, b in pairwise(edges)), initial=0)
+        moved = dict(zip(counted, edges, strict=True))
+        converted = [(moved.get(start, -1), moved.get(end, -1), label, quote) for start, end, label, quote in spans]
+        if wrong and not misquoted(converted):
+            return converted
+        if not wrong and converted != spans and fit_words(converted) and not fit_words(spans):
             raise ValueError(
-                "the offsets seem to count UTF-16 units, in which an emoji is two. Count characters, "
+                f"the offsets seem to count {units}. Count the text's own characters, "
                 "or give each span its 'text' so that the offsets can be checked"
             )
+    if not wrong:
         return spans
-    if not misquoted(converted):
-        return converted
     start, end, _, quote = wrong[0]
     raise ValueError(
         f"the span from {start} to {end} quotes {brief(quote)}, but the text has {brief(text[start:end])} there"

@@ -38,7 +38,7 @@ def tag_input(request: Request, item: Input, windows: Iterator[tuple[Tensor, Int
     result = Result(item.text, item.words, item.offsets, [], [], [], [], [], in_memory)
     for passage in item.passages:
         first, last = passage.sentences[0][0], passage.sentences[-1][1]
-        known = passage.match and _Known.of(request.index, passage.match, item.offsets[first:last])
+        known = _Known.of(request.index, passage.match, item.offsets[first:last]) if passage.match else None
         for start, end in passage.sentences:
             own, covered = [], start
             while covered < end:
@@ -76,8 +76,9 @@ class _Known:
     def windows_near(self, index: Index, word: int) -> Ints:
         """The example's windows at about the place of this word."""
         start, end = index.example_edges[self.example : self.example + 2]
-        window = index.word_windows[min(start + self.first + word, end - 1)]
-        return np.arange(max(window - 1, index.word_windows[start]), min(window + 1, index.word_windows[end - 1]) + 1)
+        places = start, min(start + self.first + word, end - 1), end - 1
+        first, window, last = (int(index.word_windows[place]) for place in places)
+        return np.arange(max(window - 1, first), min(window + 1, last) + 1)
 
     def impose(self, index: Index, marginals: Floats) -> None:
         """Make `marginals` certain about every label that the example was checked for."""

@@ -1,5 +1,6 @@
 """The `neighbor-tagger` command: runs a subcommand, and turns its errors into one line."""
 
+import io
 import logging
 import os
 import sys
@@ -32,6 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.files += rest
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks a character
     logger, handler = logging.getLogger("neighbor_tagger"), _Messages()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

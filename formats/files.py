@@ -75,7 +75,9 @@ def parse_json(text: str, name: str, first_line: int = 1) -> Any:
         raise too_deep from None
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
-        raise ValueError(f"{name}, line {line}: invalid JSON at column {error.colno} ({error.msg}).") from None
+        raise ValueError(
+            f"{name}, line {line}: invalid JSON at column {error.colno} ({error.msg.removesuffix(' at')})."
+        ) from None
     except ValueError as error:  # a number of thousands of digits
         raise ValueError(f"{name}, line {first_line}: invalid JSON ({error}).") from None
     level = [value]

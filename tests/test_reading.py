@@ -234,6 +234,7 @@ def test_other_encodings_are_named(read, encoding):
         ("a.jsonl", lines([ROWS[0], {"tokens": ["a"], "tags": []}]), "line 2: there are 1 words and 0 tags"),
         ("a.jsonl", lines([{"text": "ab", "spans": [[0, 2, "x"], [1, 2, "y"]]}]), "'ab'.*'b'.*--keep-longest"),
         ("a.jsonl", lines([{"text": "😀 Oslo won", "label": [[3, 7, "x"]]}]), "UTF-16"),
+        ("a.jsonl", lines([{"text": "Zoe\u0308 Roux won", "label": [[0, 8, "x"]]}]), "its accent as one"),
         ("a.jsonl", lines([{"text": "no labels"}]), "needs 'tokens' and 'tags'"),
         ("a.json", json.dumps([task("a Oslo", annotation("[Oslo](x)"))]), "quotes 'Oslo', but the text has 'a Os'"),
         ("a.json", DISAGREEING, "disagree.*--annotation"),
