@@ -64,7 +64,14 @@ def plan_addition(
     merged = [_merge(same) for same in by_id.values()]
     updated = [_overwrite(stored[new.id], new) if new.id in stored else new for new in merged]
     if changed := sum(new.id in stored and stored[new.id].spans != new.spans for new in updated):
-        notes.append((logging.WARNING, f"Replaced the tags of {changed:,} stored example(s)."))
+        dropped = [
+            f"{brief(new.text[start:end])} ({label})"
+            for new in updated
+            if new.id in stored
+            for start, end, label in sorted(set(stored[new.id].spans) - set(new.spans))
+        ]
+        gone = f" No longer marked: {listed(dropped, _MOST_REPORTED)}." if dropped else ""
+        notes.append((logging.WARNING, f"Replaced the tags of {changed:,} stored example(s).{gone}"))
     return Addition([new for new in updated if stored.get(new.id) != new], notes)
 
 

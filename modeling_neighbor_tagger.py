@@ -397,6 +397,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
 
     def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None, **_: Any) -> TokenClassifierOutput:
         """Logits [batch, pieces, tags] over `config.id2label`, for programs that expect a token classifier."""
+        if not isinstance(input_ids, Tensor):
+            raise TypeError("Calling the model takes a tensor of piece ids. To tag text, use model.tag(text).")
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
         rows = [self._processor.words_of(ids[kept.bool()].tolist()) for ids, kept in zip(input_ids, mask, strict=True)]
         results = self.tag([words for words, _ in rows])

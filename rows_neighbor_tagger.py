@@ -60,7 +60,8 @@ def rows_of(items: Iterable[Any]) -> list[Row | Example]:
         if not isinstance(item, Mapping):
             raise ValueError(
                 f"Example {number} is of type {type(item).__name__}. An example is a dictionary, such as "
-                '{"tokens": ["Great", "ramen"], "tags": ["O", "B-dish"]}; read_examples(path) reads a file.'
+                '{"tokens": ["Great", "ramen"], "tags": ["O", "B-dish"]}; '
+                "read_examples reads files and [text](label) lines."
             )
         named = {key: [names[key][i] if i >= 0 else None for i in item[key] or ()] for key in names}
         rows.append(Row({**item, **named}, f"Example {number}"))

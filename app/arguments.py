@@ -122,7 +122,9 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--text-column", metavar="NAME", help="the column or field with the text (default: text)")
     sub.add_argument("--input-format", choices=TEXT_FORMATS, help="default: by the file's name and content")
     sub.add_argument("--encoding", **READING["encoding"])
-    sub.add_argument("--format", choices=("jsonl", "conll", "csv"), help="default: colours in a terminal, else jsonl")
+    sub.add_argument(
+        "--format", choices=("jsonl", "conll", "csv", "text"), help="default: text in a terminal, else jsonl"
+    )
     sub.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
     sub.add_argument("--explain", action="store_true", help="give the examples that each span was copied from")
     sub.add_argument("--explain-words", action="store_true", help="the same for every word, tagged or not")

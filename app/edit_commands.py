@@ -46,7 +46,7 @@ def run_add(arguments: Namespace) -> None:
         ids = model.add_examples(examples, checked_labels=arguments.labels, case_sensitive=arguments.case_sensitive)
     added = len(model.list_examples()) - before
     stored = len(set(ids)) - added
-    _report(f"Added {added:,} example(s)" + (f"; {stored:,} had a stored text" if stored else ""), model, arguments)
+    _report(f"Added {added:,} example(s)" + (f"; {stored:,} were there already" if stored else ""), model, arguments)
 
 
 def run_remove(arguments: Namespace) -> None:
@@ -61,6 +61,7 @@ def run_remove(arguments: Namespace) -> None:
         else:
             removed = model.remove_examples(arguments.ids, label=arguments.label, source=arguments.source)
             done = f"Removed {len(removed):,} example(s)"
+            done += ", with all their spans (--keep-examples erases only the label)" if arguments.label else ""
     _report(done, model, arguments)
 
 

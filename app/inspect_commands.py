@@ -7,7 +7,7 @@ from dataclasses import asdict, replace
 
 import neighbor_tagger
 
-from ..editing_neighbor_tagger import file_of
+from ..editing_neighbor_tagger import file_of, listed
 from ..formats.writing import json_line, open_output, write_examples
 from .arguments import DECODING, chosen
 from .loading import open_model, read_files
@@ -75,9 +75,11 @@ def run_evaluate(arguments: Namespace) -> None:
     print_table(["label", "precision", "recall", "F1", "support"], rows)
     if evaluation.plain:
         print_lines([f"accuracy: {100 * evaluation.overall.recall:.2f} on {evaluation.overall.support:,} words"])
-    copied = ", and copy their own tags" if evaluation.in_memory else ""
-    held = "another fold" if arguments.folds else "the memory"
-    print_lines([f"{evaluation.in_memory:,} of the {evaluation.examples:,} examples are in {held}{copied}."])
+    if examples or evaluation.in_memory:
+        copied = ", and copy their own tags" if evaluation.in_memory else ""
+        print_lines([f"{evaluation.in_memory:,} of the {evaluation.examples:,} examples are in the memory{copied}."])
+    if absent := [label for label, counts in evaluation.labels.items() if examples and not counts.support]:
+        print_lines([f"The file marks no {listed(absent)}. If nobody looked, name the labels they did with --labels."])
 
 
 def run_audit(arguments: Namespace) -> None:
@@ -88,5 +90,4 @@ def run_audit(arguments: Namespace) -> None:
         return
     for finding in findings:
         print_finding(finding)
-    if not findings:
-        print_lines(["The examples agree with each other."])
+    print_lines([f"{len(findings)} finding(s), the clearest first." if findings else "The examples agree."])

@@ -26,6 +26,8 @@ def run_tag(arguments: Namespace) -> None:
     if not arguments.files and not arguments.text and sys.stdin.isatty():
         raise ValueError('Give something to tag: files, --text "...", or - for standard input.')
     for path in paths:
+        if " " in path and not os.path.exists(path):
+            raise FileNotFoundError(f"There is no file {path!r}. To tag those words, put --text before them.")
         check_readable(path)
         if (
             arguments.output
@@ -35,7 +37,9 @@ def run_tag(arguments: Namespace) -> None:
             raise ValueError(f"The output would replace the input {path}. Choose another --output.")
     suffix = Path(arguments.output or "").suffix.lower().lstrip(".")
     format = arguments.format or (suffix if suffix in RESULT_WRITERS else None)
-    if format is None and not arguments.output and sys.stdout.isatty():
+    if format == "text" and arguments.output:
+        raise ValueError("--format text goes to standard output. Redirect it with >.")
+    if format == "text" or (format is None and not arguments.output and sys.stdout.isatty()):
         for fields, result in _tagged(arguments, paths, progress=False):
             print_result(result, fields.get("source"))
         return

@@ -57,7 +57,7 @@ def quoted(text: str, start: int, end: int, label: str) -> Text:
 
 
 def evidence_lines(evidence: Iterable[Evidence]) -> Iterable[Text]:
-    for item in evidence:
+    for item in (item for number, item in enumerate(evidence) if number == 0 or item.weight >= 0.005):
         where = printable(f"  {item.source or item.example_id}")
         yield Text.assemble(
             (f"    {item.weight:4.0%}  ", "dim"), quoted(item.text, item.start, item.end, item.label), (where, "dim")
@@ -91,7 +91,9 @@ def print_finding(finding: Finding) -> None:
     change = f"{' '.join(finding.tags)} → {' '.join(finding.suggested_tags)}" if same_label else finding.suggested_label
     place = printable(f"  {finding.source or ''}  id {finding.example_id}")
     heading = Text.assemble(quoted(finding.text, finding.start, finding.end, finding.label), (place, "dim"))
-    print_lines([heading, f"  others say {change} ({finding.score:.2f})", *evidence_lines(finding.evidence), ""])
+    print_lines(
+        [heading, f"  others say {change} (strength {finding.score:.2f})", *evidence_lines(finding.evidence), ""]
+    )
 
 
 def print_miss(miss: "Miss") -> None:

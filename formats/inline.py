@@ -24,12 +24,18 @@ def inline_rows(lines: Sequence[str], reading: Reading) -> Iterator[Row]:
     for number, line in enumerate(lines, start=1):
         if not (line := line.lstrip("\ufeff").strip()):
             continue
+        if re.match(r"#{1,6} ", line) and not _MARKUP.search(line):
+            reading.left["heading(s)"] += 1
+            continue
         parts, spans, length, at = [], [], 0, 0
         for match in _MARKUP.finditer(line):
             if match["slip"] or "://" in (match["label"] or ""):
-                near = line[max(0, match.start() - 20) : match.end() + 20]
+                near = "…" * (match.start() > 30) + line[max(0, match.start() - 30) : match.end() + 30]
+                near += "…" * (len(line) > match.end() + 30)
                 raise reading.error(
-                    number, f"{near!r} is not a span. Write [text](label), with no space between, or \\] for a bracket"
+                    number,
+                    f"{near!r} is not a span. Write [text](label), closed and with no space between, "
+                    "or \\] for a bracket",
                 )
             text = match["escaped"] or _ESCAPE.sub(r"\1", match["text"])
             parts += [line[at : match.start()], text]

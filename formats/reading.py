@@ -52,7 +52,9 @@ def read_examples(
     keep_unmarked: bool = False,
     case_sensitive: bool = False,
 ) -> list[Example]:
-    """Read a file, a `datasets.Dataset` or a list of dictionaries. What was taken and left is logged.
+    """Read a file, a `datasets.Dataset` or a list of dictionaries or of `[text](label)` lines.
+
+    What was taken and left is logged.
 
     Args:
         format: "columns", "conllu", "csv", "inline", "json" or "parquet". By default the name and content decide.
@@ -73,7 +75,11 @@ def read_examples(
         rows, options = _file_rows(os.fspath(source), reading)
     else:
         reading = Reading("the data set", options)
-        rows = rows_of(source)
+        items = source if hasattr(source, "features") else list(source)
+        if isinstance(items, list) and all(isinstance(item, str) for item in items):
+            rows = [replace(row, source=None) for row in inline_rows(items, reading)]
+        else:
+            rows = rows_of(items)
     examples = examples_from_rows(rows, options)
     left = "; ".join(f"{count:,} {reason}" for reason, count in reading.left.items())
     if not examples:

@@ -47,6 +47,7 @@ def test_a_model_s_life(run, encoder, tmp_path):
         ("Tokyo", "place"),
     ]
     assert tagged["spans"][1]["evidence"][0]["source"] == f"{food}:1"
+    assert run("tag", model, "--text", "Ada saw", "--format", "text").out == "[Ada](person) saw\n"
     run("remove", model, "--source", "food.conll")
     run("remove", model, "--id", tagged["spans"][2]["evidence"][0]["example_id"])
     run("remove", model, "--label", "person", "--keep-examples")
@@ -210,6 +211,7 @@ def test_help_does_not_import_torch():
         (["tag", "model", "--text", "a", "--num-neighbors", "0"], "num_neighbors"),
         (["tag", "model", "--text", "a", "--device", "abacus"], "abacus"),
         (["add", "model", "bad.conll"], "bad.conll, line 2"),
+        (["tag", "model", "Ada left."], "--text"),
         (["remove", "model"], "--id, --label or --source"),
     ],
 )

@@ -33,6 +33,7 @@ def test_a_later_call_replaces_the_tags_it_was_checked_for(model, caplog):
     assert "Replaced the tags of 1" in caplog.text
     model.add_examples([row("We met Jane Austen in Mexico City .")])
     assert marked_spans(*model.list_examples(id)) == []
+    assert "No longer marked: 'Mexico City' (city), 'We' (person)" in caplog.text
     assert len(model.list_examples()) == len(ROWS)
 
 

@@ -197,6 +197,7 @@ def test_a_choice_between_annotations(read, choice, label):
 
 
 def test_spans_as_people_mark_them(read):
+    assert words_and_tags(read_examples(["# A heading", *TYPED])) == EXPECTED
     assert marked_spans(*read("a.md", "see[ Oslo ]( city ) \\[sic\\](x)")) == [("Oslo", "city")]
     assert read("a.md", "[a](City) [b](city) [c](city )")[0].labels == {"city"}
     overlapping = lines([{"text": "Bank of Oslo", "spans": [[8, 12, "city"], [0, 12, "firm"]]}])
