@@ -21,8 +21,9 @@ _WORD = regex.compile(
     (?: https?:// | www\. ) [^{_BLANK}<>"()\[\]{UNSPACED}]* [\w/]        # a web address
     | \w[\w.+\-]{{0,63}}+ @ [a-zA-Z0-9\-]+ (?: \.[a-zA-Z0-9\-]+ )+         # an email address
     | (?: (?:[\p{{Lu}}\p{{Ll}}]\.){{2,8}} | (?:\p{{Lu}}|{_TITLES}|{_ABBREVIATIONS})\. ) (?!{_LETTER}|\.\.)
+    | (?<= (?:\A|[\r\n]) [ \t]{{0,8}} ) \d{{1,3}}\. (?=[ \t]+\S)              # the number of a list item
     | (?<={_LETTER}) (?i: ['’](?:s|re|ve|ll|d|m) | n['’]t ) (?!{_LETTER})  # a clitic
-    | (?: (?<!\w) [@\#] (?=\p{{L}}) )? {_LETTER}
+    | (?: (?<!\w) [@\#] (?=\p{{L}}) | (?<!\S) [+\-]? \.? (?=\d) )? {_LETTER}
       (?: (?! (?i:n['’]t) (?!{_LETTER}) ) {_LETTER}
         | (?: [\-_&] | ['’] (?! (?i:s|re|ve|ll|d|m) (?!{_LETTER}) ) ) (?={_LETTER})
         | \. (?= [\p{{Ll}}\d] | \p{{Lu}} (?!\p{{Ll}}) )
@@ -52,7 +53,7 @@ def graphemes(text: str) -> tuple[str, Sequence[int]]:
     if text.isascii():
         return text, range(len(text) + 1)
     clusters = _GRAPHEME.findall(text)
-    bases = "".join(c if len(c) == 1 else " " if _SPACE.search(c) else c[0] for c in clusters)
+    bases = "".join(c[-1] if len(c) == 1 or c == "\r\n" else " " if _SPACE.search(c) else c[0] for c in clusters)
     return bases, list(accumulate(map(len, clusters), initial=0))
 
 

@@ -30,7 +30,10 @@ def new_label(bench: Bench) -> None:
     """One label is erased from the memory, which is then adapted. Twenty examples bring it back, with no `adapt`."""
 
     def measure(folder: str, label: str, encoder: str) -> list[list[float]]:
-        train, dev = shuffled(bench.read(f"{folder}/train.txt")), shuffled(bench.read(f"{folder}/dev.txt"))[:1000]
+        train, dev = (
+            shuffled(bench.read(f"{folder}/train.txt")),
+            shuffled(bench.read(f"{folder}/dev.txt"))[: 1000 if folder == "conll2003" else 300],
+        )
         twenty = [example for example in train if label in example.labels][:20]
 
         def scores(model: BertForNeighborTokenCopy) -> tuple[float, float]:

@@ -68,13 +68,15 @@ def crossner(bench: Bench) -> None:
 def wnut(bench: Bench) -> None:
     test = bench.read("wnut17/test.txt")
 
-    def rows(shots: int) -> list[list[Any]]:
-        supports = [bench.read(f"wnut17/support-{shots}shot/{i}.txt") for i in range(5)]
-        ours = [bench.once(f"wnut-{shots}-{i}", partial(copied, support, test)) for i, support in enumerate(supports)]
-        scores = {name: [result[name] for result in ours] for name in ("unfitted", "adapted")}
-        return [[f"{shots}-shot, {name}", *row, statistics.mean(row)] for name, row in scores.items()]
+    def row(shots: int, adapt: bool) -> list[Any]:
+        def measure(number: int) -> float:
+            return f1(teach(bench.read(f"wnut17/support-{shots}shot/{number}.txt"), adapt=adapt), test)
 
-    print_table(["WNUT-17 test F1", *(f"set {i}" for i in range(5)), "mean"], [*rows(1), *rows(5)])
+        scores = [bench.once(f"wnut-{shots}-{adapt}-{i}", partial(measure, i)) for i in range(5)]
+        return [f"{shots}-shot, {'adapted' if adapt else 'nothing fitted'}", *scores, statistics.mean(scores)]
+
+    rows = (row(shots, adapt) for shots, adapt in ((1, False), (1, True), (5, True)))
+    print_table(["WNUT-17 test F1", *(f"set {i}" for i in range(5)), "mean"], rows)
 
 
 def curve(bench: Bench) -> None:

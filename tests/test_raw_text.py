@@ -48,6 +48,7 @@ def shared_model(new_model, request):
             "See https://example.com/a-b?c=1, or a.b@example.com.",
             "See https://example.com/a-b?c=1 , or a.b@example.com .",
         ),
+        ("2. Zoë .536\r\n3. Roux -1.5 at 4. So", "2. Zoë .536 3. Roux -1.5 at 4 . So"),
         ("Oslo-based AT&T said“no”.Then", "Oslo - based AT&T said “ no ” . Then"),
         ("@user #tag code=0x80 飞到Oslo了。", "@user #tag code = 0x80 飞 到 Oslo 了 。"),
         ("Zoe\u0308\u200b👩‍🚀🇳🇴🇳🇴", "Zoe\u0308 👩‍🚀 🇳🇴 🇳🇴"),
