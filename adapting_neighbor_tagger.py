@@ -25,7 +25,8 @@ _WORDS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 16, 40, 300
 _RATE = 7e-4
 _SCALE = 20
 _MARGIN = 0.08  # taken from the cosine of words with the same tag
-_SOFTENING = 2.3  # fitted marginals are more sure of themselves
+# Fitted marginals are more sure of themselves, and gain nothing from the corrections that unfitted ones need.
+_FITTED_METRIC = {"softening": 2.3, "crowding": 0.0, "opening_weight": 1.0}
 _DROPOUT = 0.5
 _MASKS_AT_ONCE = 32
 _OUTSIDE_SHARE = 0.25  # how often an O word is drawn, beside any other
@@ -117,7 +118,7 @@ def fit(
     labelled = torch.nonzero(~words.is_outside)[:, 0]
     pairs = torch.stack([words.tags[labelled], words.windows[labelled]], dim=1).unique(dim=0)
     if len(pairs) == len(pairs[:, 0].unique()):
-        return fitted, {"background": Metric.background, "softening": Metric.softening}
+        return fitted, {name: getattr(Metric, name) for name in ("background", *_FITTED_METRIC)}
     context = similarity.context_weights()
     seeded = (similarity.seeded_projection() / context[:, None]).transpose(0, 1).flatten(1)
     half = len(seeded) // 2
@@ -125,7 +126,7 @@ def fit(
         trained = _train(seeded[:half].clone(), words, context, seed, progress)
     fitted.projection.data[:, :half] = (trained.unflatten(1, (3, -1)) * context).transpose(0, 1)
     background = _background(words, labelled[:: len(labelled) // 1000 + 1], seeded, context)
-    return fitted, {"background": background, "softening": _SOFTENING}
+    return fitted, {"background": background, **_FITTED_METRIC}
 
 
 def _train(weight: Tensor, words: _Words, context: Tensor, seed: int, progress: bool) -> Tensor:

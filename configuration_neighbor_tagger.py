@@ -19,6 +19,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "scale": 1.0,
         "background": None,
         "softening": 1.0,
+        "crowding": 0.0,
+        "opening_weight": 1.0,
         "retrieval": "sentence",
         "well_formed": False,
     },
@@ -51,18 +53,24 @@ class Metric:
         scale: What a similarity is multiplied by before the softmax.
         background: O also gets the weight of one word this similar, so that a word unlike every example is O.
         softening: Scores come from the marginals raised to 1 / `softening`, which are better calibrated.
+        crowding: In a small memory of spans, a stored word loses this much of its cosine with its nearest fellows.
+        opening_weight: There, what the first word of a stored span weighs, beside any other word.
         retrieval: Find neighbors by "word", or by "sentence" mean.
     """
 
     scale: float = 30.0
     background: float | None = 0.25
     softening: float = 1.4
+    crowding: float = 0.5
+    opening_weight: float = 0.3
     retrieval: str = "word"
 
     def __post_init__(self) -> None:
         check_number("scale", self.scale, 1e-6)
         check_number("background", self.background or 0, -1, 1)
         check_number("softening", self.softening, 0.1, 100)
+        check_number("crowding", self.crowding, 0, 1)
+        check_number("opening_weight", self.opening_weight, 1e-6)
         check_choice("retrieval", self.retrieval, ("word", "sentence"))
 
 

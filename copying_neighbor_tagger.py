@@ -1,5 +1,6 @@
 """Neighbors → marginals: the copy model of Wiseman and Stratos (2019), and its loss."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,8 @@ from .configuration_neighbor_tagger import Metric
 from .decoding_neighbor_tagger import Floats, Ints
 from .index_neighbor_tagger import Index
 from .linear_neighbor_tagger import linear
+
+SMALL_MEMORY = 20_000  # words; `Index.density` takes quadratic time, and a larger memory does well without it
 
 
 def copy_probabilities(similarities: Tensor, scale: float) -> Tensor:
@@ -60,6 +63,16 @@ class Copy:
     marginals: Floats
 
 
+def _corrections(index: Index, positions: Ints, metric: Metric) -> Tensor:
+    """What is added to each stored word's similarity, against two faults of a similarity that was not fitted.
+
+    Words in a crowd of like ones are near to everything, and first words of spans cut longer spans in two.
+    """
+    opens_span = torch.from_numpy(index.tags[positions] % 2 == 1)
+    corrections = opens_span * (math.log(metric.opening_weight) / metric.scale)
+    return corrections - metric.crowding * index.density[positions] if metric.crowding else corrections
+
+
 def copy_from(index: Index, query: Tensor, windows: Ints, metric: Metric) -> Copy:
     """Copy into the words `query` [words, width] from the stored `windows`."""
     if len(windows) == len(index.window_groups):
@@ -68,6 +81,8 @@ def copy_from(index: Index, query: Tensor, windows: Ints, metric: Metric) -> Cop
     else:
         positions = index.positions(windows)
         similarities = query @ index.vectors.index_select(0, torch.from_numpy(positions)).T
+    if not index.plain and len(index.tags) <= SMALL_MEMORY:
+        similarities += _corrections(index, positions, metric)
     probabilities = copy_probabilities(similarities, metric.scale)
     num_tags = len(index.tag_names)
     classes = torch.from_numpy(index.classes[positions])

@@ -8,10 +8,12 @@ import torch
 
 from .decoding_neighbor_tagger import Floats, Ints
 from .editing_neighbor_tagger import labels_of
+from .linear_neighbor_tagger import nearest_rows
 from .memory_neighbor_tagger import Entry, unpack
 from .results_neighbor_tagger import Evidence
 from .tags_neighbor_tagger import OUTSIDE, tag_names
 
+_FELLOWS = 10
 _LONGEST_QUOTE = 1000  # characters; evidence quotes only a passage of a longer example
 
 
@@ -70,6 +72,15 @@ class Index:
 
     def windows_of(self, example: int) -> Ints:
         return np.arange(*np.searchsorted(self.window_examples, [example, example + 1]))
+
+    @cached_property
+    def density(self) -> torch.Tensor:
+        """Each word's mean similarity to its nearest stored words, less the mean of that over labelled words."""
+        count = min(_FELLOWS + 1, len(self.vectors))  # the nearest is the word itself
+        with torch.no_grad():
+            fellows = nearest_rows(self.vectors, self.vectors, count)[:, min(1, count - 1) :]
+            density = (torch.nn.functional.embedding_bag(fellows, self.vectors) * self.vectors).sum(1)
+        return density - density[torch.from_numpy(self.word_labels >= 0)].mean().nan_to_num()
 
     @cached_property
     def span_starts(self) -> Ints:

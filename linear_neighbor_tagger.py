@@ -1,4 +1,4 @@
-"""Matrix products on the faster of torch's two CPU libraries.
+"""Matrix products on the faster of torch's two CPU libraries, and the largest of their values.
 
 torch sends float32 products to MKL. On processors with AVX-512, oneDNN computes the same values up to twice as fast.
 """
@@ -8,6 +8,8 @@ from torch import Tensor, nn
 
 _HAS_FASTER_KERNELS = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 _SMALL_PRODUCT = 1 << 22  # multiplications below which choosing a oneDNN kernel costs more than it saves
+_SCORES_AT_ONCE = 4_000_000
+_BLOCK = 32  # see top_columns
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -37,3 +39,20 @@ def use_fast_linear(module: nn.Module) -> None:
     for layer in module.modules():
         if type(layer) is nn.Linear:
             layer.__class__ = FastLinear
+
+
+def nearest_rows(queries: Tensor, stored: Tensor, count: int) -> Tensor:
+    """For each query, the `count` rows of `stored` with the largest dot product."""
+    rows = max(64, _SCORES_AT_ONCE // len(stored))
+    return torch.cat([top_columns(linear(part, stored), min(count, len(stored))) for part in queries.split(rows)])
+
+
+def top_columns(scores: Tensor, count: int) -> Tensor:
+    """The columns that `topk` gives, several times faster: the best `count` lie in the `count` best blocks."""
+    blocks = scores.shape[1] // _BLOCK
+    if blocks <= 4 * count:
+        return scores.topk(count).indices
+    best = scores[:, : blocks * _BLOCK].unflatten(1, (_BLOCK, blocks)).amax(1).topk(count).indices
+    rest = torch.arange(blocks * _BLOCK, scores.shape[1]).expand(len(scores), -1)
+    columns = torch.cat([(best[:, :, None] + torch.arange(_BLOCK) * blocks).flatten(1), rest], dim=1)
+    return columns.gather(1, scores.gather(1, columns).topk(count).indices)

@@ -10,12 +10,10 @@ from torch import Tensor, nn
 from .configuration_neighbor_tagger import Metric
 from .decoding_neighbor_tagger import Ints
 from .index_neighbor_tagger import Index
-from .linear_neighbor_tagger import linear
+from .linear_neighbor_tagger import nearest_rows
 
 _CELLS_PER_WORD = 12
 _MEMBERS_PER_CELL = 4
-_BLOCK = 32  # see _top
-_SCORES_AT_ONCE = 4_000_000
 
 
 class Search:
@@ -57,7 +55,7 @@ class _Group:
 
     def by_sentence(self, queries: Sequence[Tensor], count: int) -> Iterator[Ints]:
         """The paper's retrieval: by the cosine of mean word vectors."""
-        best = _nearest(torch.stack([query.mean(0) for query in queries]), self._window_means, count)
+        best = nearest_rows(torch.stack([query.mean(0) for query in queries]), self._window_means, count)
         return iter(self.windows[best.numpy()])
 
     @cached_property
@@ -82,7 +80,7 @@ class _Group:
         """Each word names the windows of its nearest stored words; words whose tag is in doubt name more."""
         means, members = self._cells
         words = torch.cat(list(queries))
-        cells = _nearest(words, means, _CELLS_PER_WORD)
+        cells = nearest_rows(words, means, _CELLS_PER_WORD)
         parts = [
             self._rank(x, members[near].flatten(1), scale)
             for x, near in zip(words.split(128), cells.split(128), strict=True)
@@ -106,20 +104,3 @@ class _Group:
             weights * (self.index.word_labels[positions] >= 0)
         ).sum(1)
         return self.index.word_windows[positions], (doubt[:, None] + 0.02) / np.arange(1, positions.shape[1] + 1)
-
-
-def _nearest(queries: Tensor, stored: Tensor, count: int) -> Tensor:
-    """For each query, the `count` rows of `stored` with the largest dot product."""
-    rows = max(64, _SCORES_AT_ONCE // len(stored))
-    return torch.cat([_top(linear(part, stored), min(count, len(stored))) for part in queries.split(rows)])
-
-
-def _top(scores: Tensor, count: int) -> Tensor:
-    """The columns that `topk` gives, several times faster: the best `count` lie in the `count` best blocks."""
-    blocks = scores.shape[1] // _BLOCK
-    if blocks <= 4 * count:
-        return scores.topk(count).indices
-    best = scores[:, : blocks * _BLOCK].unflatten(1, (_BLOCK, blocks)).amax(1).topk(count).indices
-    rest = torch.arange(blocks * _BLOCK, scores.shape[1]).expand(len(scores), -1)
-    columns = torch.cat([(best[:, :, None] + torch.arange(_BLOCK) * blocks).flatten(1), rest], dim=1)
-    return columns.gather(1, scores.gather(1, columns).topk(count).indices)

@@ -13,7 +13,7 @@ from neighbor_tagger.adapting_neighbor_tagger import MAX_WORDS
 from neighbor_tagger.app.demo import EXAMPLES
 from neighbor_tagger.auditing_neighbor_tagger import left_out_scores
 from neighbor_tagger.copying_neighbor_tagger import share_unchecked
-from neighbor_tagger.search_neighbor_tagger import _top
+from neighbor_tagger.linear_neighbor_tagger import top_columns
 from neighbor_tagger.training.folds import split_folds
 
 
@@ -161,7 +161,7 @@ def test_left_out_scores_equal_fitting_without_each_row():
 def test_blockwise_top_equals_topk():
     scores = torch.randn(20, 5003, generator=torch.Generator().manual_seed(0))
     scores[0, -1] = 9
-    assert torch.equal(_top(scores, 12), scores.topk(12).indices)
+    assert torch.equal(top_columns(scores, 12), scores.topk(12).indices)
 
 
 @pytest.mark.parametrize(
