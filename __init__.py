@@ -12,14 +12,18 @@ if TYPE_CHECKING:
     from neighbor_tagger.modeling_neighbor_tagger import BertForNeighborTokenCopy
     from neighbor_tagger.pipeline_neighbor_tagger import NeighborTaggerPipeline
     from neighbor_tagger.results_neighbor_tagger import Result
+    from neighbor_tagger.training.arguments import NeighborArguments
     from neighbor_tagger.training.evaluation import evaluate
+    from neighbor_tagger.training.trainer import NeighborTrainer
 
 __version__ = "0.1.0"
 __all__ = [
     "BertForNeighborTokenCopy",
     "Example",
+    "NeighborArguments",
     "NeighborTaggerConfig",
     "NeighborTaggerPipeline",
+    "NeighborTrainer",
     "Result",
     "decode_dp",
     "decode_marginal",
@@ -32,8 +36,10 @@ __all__ = [
 _MODULES = {
     "BertForNeighborTokenCopy": "modeling_neighbor_tagger",
     "Example": "examples_neighbor_tagger",
+    "NeighborArguments": "training.arguments",
     "NeighborTaggerConfig": "configuration_neighbor_tagger",
     "NeighborTaggerPipeline": "pipeline_neighbor_tagger",
+    "NeighborTrainer": "training.trainer",
     "Result": "results_neighbor_tagger",
     "decode_dp": "decoding_neighbor_tagger",
     "decode_marginal": "decoding_neighbor_tagger",

@@ -1,23 +1,16 @@
 """Fitting the similarity to a memory, with the encoder frozen."""
 
 import copy
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import chain, zip_longest
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from .configuration_neighbor_tagger import Metric
-from .copying_neighbor_tagger import copy_loss, copy_probabilities
-from .editing_neighbor_tagger import labels_of
+from .copying_neighbor_tagger import copy_loss
 from .encoding_neighbor_tagger import Similarity, progress_bar
-from .examples_neighbor_tagger import Example
+from .lessons_neighbor_tagger import Gold, Lesson
 from .linear_neighbor_tagger import linear
-from .processing_neighbor_tagger import Window
-from .tags_neighbor_tagger import OUTSIDE
 
 MAX_WORDS = 16_000  # fitted on; a larger memory is sampled
 _BATCH = 384  # words, which copy from each other
@@ -25,100 +18,54 @@ _WORDS_PER_STEP, _FEWEST_STEPS, _MOST_STEPS = 16, 40, 300
 _RATE = 7e-4
 _SCALE = 20
 _MARGIN = 0.08  # taken from the cosine of words with the same tag
-# Fitted marginals are more sure of themselves, and gain nothing from the corrections that unfitted ones need.
-_FITTED_METRIC = {"softening": 2.3, "crowding": 0.0, "opening_weight": 1.0}
+# Fitted marginals are more sure of themselves, and need no correction for crowded words.
+_FITTED_METRIC = {"softening": 2.0, "crowding": 0.0}
 _DROPOUT = 0.5
 _MASKS_AT_ONCE = 32
 _OUTSIDE_SHARE = 0.25  # how often an O word is drawn, beside any other
 
 
-@dataclass(frozen=True)
-class Lesson:
-    """A window to fit on, with its example and the tags of its core."""
-
-    window: Window
-    example: Example
-    tags: Sequence[str]
-
-
-def choose_lessons(examples: Sequence[Example], windows: Sequence[Sequence[Window]]) -> list[Lesson]:
-    """Windows of about `MAX_WORDS` words in all. Labels take turns, so that a rare one is never left out."""
-    lessons: list[Lesson] = []
-    by_label = defaultdict(list)
-    for example, own in zip(examples, windows, strict=True):
-        tags = example.tags
-        for window in own:
-            lesson = Lesson(window, example, tags[window.start : window.end])
-            for label in {tag if example.plain else tag[2:] for tag in lesson.tags}:
-                by_label[label].append(len(lessons))
-            lessons.append(lesson)
-    turns = chain.from_iterable(zip_longest(*(by_label[label] for label in sorted(by_label))))
-    chosen, words = [], 0
-    for number in dict.fromkeys(number for number in turns if number is not None):
-        chosen.append(number)
-        if (words := words + len(lessons[number].tags)) >= MAX_WORDS:
-            break
-    return [lessons[number] for number in sorted(chosen)]
-
-
-class _Words:
-    """The words of the lessons, as tensors.
+class _Words(Gold):
+    """The words of the lessons, with their features.
 
     Attributes:
         features: Standardised, of every word of every window; the last row is the zero of a missing word.
         rows: [words, 3], the rows of each core word, the word before it and the word after it.
-        labels: Each word's label as a column of `checked`, whose last column is O.
-        checked: [words, labels + 1]. Whether a word is known not to have a label; true of all but an unchecked O.
     """
 
     def __init__(self, similarity: Similarity, lessons: Sequence[Lesson], features: Sequence[Tensor]) -> None:
         device = similarity.projection.device
+        super().__init__(lessons, device)
         self.features = similarity.standardise(torch.cat([*features, features[0][:1]]).to(device))
         self.features[-1] = 0
-        plain = lessons[0].example.plain
-        labels = sorted(labels_of({lesson.example.id: lesson.example for lesson in lessons}.values()))
-        columns = {label: i for i, label in enumerate(labels)}
-        rows, checked, start = [], [], 0
+        rows, start = [], 0
         for lesson in lessons:
-            window, names = lesson.window, lesson.example.checked_labels
+            window = lesson.window
             own = np.arange(window.lead, window.lead + len(lesson.tags))[:, None] + [0, -1, 1]
             rows.append(np.where((own >= 0) & (own < len(window.pieces)), start + own, -1))
-            checked.append([*(names is None or label in names for label in labels), True])
             start += len(window.pieces)
-        tags = [tag for lesson in lessons for tag in lesson.tags]
         self.rows = torch.from_numpy(np.concatenate(rows)).to(device)
-        self.tags = torch.from_numpy(np.unique(tags, return_inverse=True)[1]).to(device)
-        self.windows = torch.tensor([i for i, lesson in enumerate(lessons) for _ in lesson.tags], device=device)
-        self.labels = torch.tensor([columns.get(tag if plain else tag[2:], -1) for tag in tags], device=device)
-        self.is_outside = torch.tensor([not plain and tag == OUTSIDE for tag in tags], device=device)
-        self.checked = torch.tensor(checked, device=device)[self.windows] | ~self.is_outside[:, None]
 
     def inputs(self, words: Tensor, weights: Tensor, out: Tensor | None = None) -> Tensor:
         """[words, 3 × size], times `weights` [n, 3, size], which the words take in turn."""
         rows = torch.index_select(self.features, 0, self.rows[words].flatten() % len(self.features), out=out)
         return rows.view(-1, *weights.shape[:2], rows.shape[1]).mul_(weights).view(len(words), -1)
 
-    def comparable(self, words: Tensor) -> Tensor:
-        """[words, words]: not in one window, and not an O beside a label that it was not checked for."""
-        known = self.checked[words][:, self.labels[words]]
-        return known & known.T & (self.windows[words, None] != self.windows[words])
-
 
 def fit(
     similarity: Similarity, lessons: Sequence[Lesson], features: Sequence[Tensor], seed: int, progress: bool
-) -> tuple[Similarity, dict[str, float | None]]:
+) -> tuple[Similarity, dict[str, float]]:
     """A copy of `similarity` whose first half minimises the copy loss, and the settings of `Metric` that suit it.
 
-    The second half stays as seeded, and keeps apart the words of labels that are added later. If no two windows
-    share a tag other than O, there is nothing to fit.
+    The second half stays as seeded, and keeps apart the words of labels that are added later. Unless two sentences
+    have labels and two share a tag, there is nothing to fit.
     """
     fitted = copy.deepcopy(similarity)
     fitted.projection.data.copy_(similarity.seeded_projection())
     words = _Words(similarity, lessons, features)
     labelled = torch.nonzero(~words.is_outside)[:, 0]
-    pairs = torch.stack([words.tags[labelled], words.windows[labelled]], dim=1).unique(dim=0)
-    if len(pairs) == len(pairs[:, 0].unique()):
-        return fitted, {name: getattr(Metric, name) for name in ("background", *_FITTED_METRIC)}
+    if len(words.sentences[labelled].unique()) < 2 or not words.is_shared().any():
+        return fitted, {}
     context = similarity.context_weights()
     seeded = (similarity.seeded_projection() / context[:, None]).transpose(0, 1).flatten(1)
     half = len(seeded) // 2
@@ -158,15 +105,12 @@ def _train(weight: Tensor, words: _Words, context: Tensor, seed: int, progress: 
 def _loss(projected: Tensor, words: _Words, batch: Tensor) -> Tensor:
     """The copy loss per word of `batch`, whose words copy from each other."""
     vectors = nn.functional.normalize(projected)
-    comparable = words.comparable(batch)
-    is_right = comparable & (words.tags[batch, None] == words.tags[batch])
-    cosines = (vectors @ vectors.T - _MARGIN * is_right).masked_fill(~comparable, -100)
-    teachable = is_right.any(dim=1)
-    return copy_loss(copy_probabilities(cosines[teachable], _SCALE), is_right[teachable]) / len(batch)
+    comparable, is_right = words.comparable(batch, batch), words.tags[batch, None] == words.tags[batch]
+    return copy_loss((vectors @ vectors.T - _MARGIN * is_right) * _SCALE, comparable, is_right) / len(batch)
 
 
 def _background(words: _Words, labelled: Tensor, seeded: Tensor, context: Tensor) -> float:
     """The more alike this encoder finds labelled words of different windows, the more alike a new one must be."""
     vectors = nn.functional.normalize(words.inputs(labelled, context[None]) @ seeded.T)
-    typical = (vectors @ vectors.T).masked_fill(~words.comparable(labelled), -1).amax(dim=1).median()
-    return round(float((2 * typical - 0.15).clamp(0.3, 0.5)), 2)
+    typical = (vectors @ vectors.T).masked_fill(~words.comparable(labelled, labelled), -1).amax(dim=1).median()
+    return round(float((2 * typical - 0.15).clamp(0.3, 0.45)), 2)

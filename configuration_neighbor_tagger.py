@@ -58,11 +58,11 @@ class Metric:
         retrieval: Find neighbors by "word", or by "sentence" mean.
     """
 
-    scale: float = 30.0
+    scale: float = 25.0
     background: float | None = 0.25
-    softening: float = 1.4
+    softening: float = 1.0
     crowding: float = 0.5
-    opening_weight: float = 0.3
+    opening_weight: float = 0.2
     retrieval: str = "word"
 
     def __post_init__(self) -> None:
@@ -85,7 +85,8 @@ VECTOR_SETTINGS: dict[str, Any] = {
     "window_size": 128,
     "stride": 32,
 }
-SEARCH_SETTINGS: dict[str, Any] = vars(Metric())
+AUTO = "auto"  # the value that `adapt` found or, before that, the default of `Metric`
+SEARCH_SETTINGS: dict[str, Any] = {**vars(Metric()), "background": AUTO, "softening": AUTO, "crowding": AUTO}
 SETTINGS = (*VECTOR_SETTINGS, *SEARCH_SETTINGS, *DECODE_OPTIONS)
 
 
@@ -95,6 +96,7 @@ class NeighborTaggerConfig(PretrainedConfig):
     Attributes:
         encoder_config: The wrapped encoder's config, as a dictionary.
         encoder_name: Where the encoder came from.
+        fitted: The values that `adapt` found for settings that are "auto".
         layers: The encoder layers whose outputs describe a word; 0 is the embeddings.
         word_pooling: "mean" of a word's pieces, or the "first" piece.
         similarity: "cosine" of standardised, projected features, or the "dot" product of raw ones.
@@ -107,13 +109,18 @@ class NeighborTaggerConfig(PretrainedConfig):
     _auto_class = "AutoConfig"
 
     def __init__(
-        self, encoder_config: dict[str, Any] | None = None, encoder_name: str | None = None, **kwargs: Any
+        self,
+        encoder_config: dict[str, Any] | None = None,
+        encoder_name: str | None = None,
+        fitted: dict[str, float] | None = None,
+        **kwargs: Any,
     ) -> None:
         defaults = {**VECTOR_SETTINGS, **SEARCH_SETTINGS, **vars(DecodeOptions())}
         settings = {name: kwargs.pop(name, default) for name, default in defaults.items()}
         super().__init__(**kwargs)
         self.encoder_config = encoder_config or {}
         self.encoder_name = encoder_name
+        self.fitted: dict[str, float] = dict(fitted or {})
         self.update(settings)
 
     def check(self) -> None:
@@ -127,14 +134,18 @@ class NeighborTaggerConfig(PretrainedConfig):
         self.decode_options()
 
     def metric(self) -> Metric:
-        return Metric(**{name: getattr(self, name) for name in SEARCH_SETTINGS})
+        given = {name: value for name in SEARCH_SETTINGS if (value := getattr(self, name)) != AUTO}
+        return Metric(**{**self.fitted, **given})
 
     def to_saved_dict(self) -> dict[str, Any]:
         """What `config.json` holds, with the entries that let transformers find the code beside it."""
         pipeline = {"impl": "pipeline_neighbor_tagger.NeighborTaggerPipeline", "pt": ["AutoModel"]}
         model = "modeling_neighbor_tagger.BertForNeighborTokenCopy"
         return {
-            **{name: getattr(self, name) for name in ("model_type", "encoder_config", "encoder_name", *SETTINGS)},
+            **{
+                name: getattr(self, name)
+                for name in ("model_type", "encoder_config", "encoder_name", "fitted", *SETTINGS)
+            },
             "architectures": ["BertForNeighborTokenCopy"],
             "auto_map": {
                 "AutoConfig": "configuration_neighbor_tagger.NeighborTaggerConfig",

@@ -13,6 +13,7 @@ from .index_neighbor_tagger import Index
 from .linear_neighbor_tagger import linear
 
 SMALL_MEMORY = 20_000  # words; `Index.density` takes quadratic time, and a larger memory does well without it
+_NEVER = -1e9  # a score whose exponential is 0, and whose gradient is finite
 
 
 def copy_probabilities(similarities: Tensor, scale: float) -> Tensor:
@@ -26,9 +27,15 @@ def marginals(probabilities: Tensor, tags: Tensor, num_tags: int) -> Tensor:
     return totals.scatter_add(1, tags.expand(len(probabilities), -1), probabilities)
 
 
-def copy_loss(probabilities: Tensor, is_right: Tensor) -> Tensor:
-    """−Σ_t ln p(y_t = the true tag). `is_right` [words, neighbor words] marks the words that have that tag."""
-    return -((probabilities * is_right).sum(dim=-1) + 1e-8).log().sum()
+def copy_loss(scores: Tensor, is_neighbor: Tensor, is_right: Tensor) -> Tensor:
+    """−Σ_t ln p(y_t = the true tag) = Σ_t [ln Σ_k exp(s_tk) − ln Σ_{k with the true tag} exp(s_tk)].
+
+    All three are [words, stored words], and k runs over those of `is_neighbor`. A word that has no such k with its
+    tag adds nothing.
+    """
+    scores = scores.masked_fill(~is_neighbor, _NEVER)
+    losses = scores.logsumexp(dim=-1) - scores.masked_fill(~is_right, _NEVER).logsumexp(dim=-1)
+    return (losses * (is_neighbor & is_right).any(dim=-1)).sum()
 
 
 def share_unchecked(spans: Floats, outside: Floats, checked: np.ndarray) -> Floats:
@@ -64,9 +71,9 @@ class Copy:
 
 
 def _corrections(index: Index, positions: Ints, metric: Metric) -> Tensor:
-    """What is added to each stored word's similarity, against two faults of a similarity that was not fitted.
+    """What is added to each stored word's similarity, against two faults of a small memory.
 
-    Words in a crowd of like ones are near to everything, and first words of spans cut longer spans in two.
+    Words in a crowd of like ones are near to everything, and first words of spans open too many.
     """
     opens_span = torch.from_numpy(index.tags[positions] % 2 == 1)
     corrections = opens_span * (math.log(metric.opening_weight) / metric.scale)

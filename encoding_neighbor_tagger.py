@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
+from .batching_neighbor_tagger import Batch, follows, like_lengths, make_batch
 from .configuration_neighbor_tagger import NeighborTaggerConfig
 from .linear_neighbor_tagger import linear
 from .processing_neighbor_tagger import Pieces, Processor, Window
 
 _CONTEXT_WEIGHT = 0.35  # of the previous and the next word, beside the word itself
-_PIECES_PER_BATCH = {"cpu": 1024}
-_PIECES_PER_GPU_BATCH = 16384
 
 
 class Similarity(nn.Module):
@@ -67,7 +65,7 @@ class Similarity(nn.Module):
     def forward(self, features: Tensor, follows: Tensor) -> Tensor:
         """`follows` [words] says whether a word follows the one before it in the same window."""
         parts = linear(self.standardise(features), self.projection.float().flatten(0, 1))
-        own, as_previous, as_next = parts.chunk(3, dim=1)
+        own, as_previous, as_next = parts.float().chunk(3, dim=1)
         joined = follows[:, None]
         summed = own + as_previous.roll(1, 0) * joined + (as_next * joined).roll(-1, 0)
         halves = summed.tensor_split([summed.shape[1] // 2], dim=1)
@@ -84,33 +82,19 @@ class WordEncoder:
         self.device = next(encoder.parameters()).device
         self._kept: dict[tuple[Pieces, ...], Tensor] = {}
 
-    def _run(self, windows: Sequence[Window]) -> Tensor:
-        """The chosen layers side by side for every word of one batch [words, size]."""
-        opening, closing = self.processor.opening, self.processor.closing
-        rows = [[*opening, *chain.from_iterable(window.pieces), *closing] for window in windows]
-        lengths = np.array([len(row) for row in rows])
-        mask = np.arange(lengths.max()) < lengths[:, None]
-        ids = np.full(mask.shape, self.processor.pad_id)
-        ids[mask] = list(chain.from_iterable(rows))
-        inner = (np.arange(mask.shape[1]) >= len(opening)) & (
-            np.arange(mask.shape[1]) < lengths[:, None] - len(closing)
-        )
-        positions = np.flatnonzero(inner)
-        counts = np.array([len(word) for window in windows for word in window.pieces])
-        starts = counts.cumsum() - counts
-        if self.config.word_pooling == "first":
-            positions, starts = positions[starts], np.arange(len(starts))
-        arrays = (ids, mask.astype(np.int64), positions, starts)
-        input_ids, attention_mask, pieces, words = (torch.from_numpy(a).to(self.device) for a in arrays)
-
+    def pooled(self, batch: Batch) -> Tensor:
+        """The chosen layers side by side for every word [words, size]."""
         states = self.encoder(
-            input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=True
+            input_ids=batch.input_ids, attention_mask=batch.attention_mask, output_hidden_states=True
         ).hidden_states
         pooled = [
-            nn.functional.embedding_bag(pieces, states[layer].flatten(0, 1).float(), words, mode="mean")
+            nn.functional.embedding_bag(batch.pieces, states[layer].flatten(0, 1).float(), batch.starts, mode="mean")
             for layer in self.config.layers
         ]
         return torch.cat(pooled, dim=1)
+
+    def _run(self, windows: Sequence[Window]) -> Tensor:
+        return self.pooled(make_batch(windows, self.processor, self.config.word_pooling).to(self.device))
 
     def features(self, windows: Sequence[Window], bar: tqdm | None = None) -> list[Tensor]:
         """The features of every word of each window. They are kept, so that `vectors` need not encode these again."""
@@ -129,8 +113,7 @@ class WordEncoder:
             for batch, values in self._encoded(windows, batch_size, bar):
                 sizes = [len(windows[i].pieces) for i in batch]
                 if self.similarity is not None:
-                    follows = torch.tensor([word > 0 for size in sizes for word in range(size)], device=self.device)
-                    values = self.similarity(values, follows)
+                    values = self.similarity(values, follows(sizes).to(self.device))
                 for i, rows in zip(batch, values.cpu().split(sizes), strict=True):
                     cores[i] = rows[windows[i].lead : windows[i].lead + windows[i].end - windows[i].start]
         return [cores[i] for i in range(len(windows))]
@@ -142,26 +125,12 @@ class WordEncoder:
         is_kept = [bool(self._kept) and tuple(window.pieces) in self._kept for window in windows]
         for kept in (True, False):
             numbers = [i for i, found in enumerate(is_kept) if found == kept]
-            for places in self._batches([windows[i] for i in numbers], batch_size):
+            for places in like_lengths([windows[i] for i in numbers], batch_size, self.device):
                 batch = [windows[numbers[i]] for i in places]
                 features = torch.cat([self._kept[tuple(w.pieces)] for w in batch]) if kept else self._run(batch)
                 yield [numbers[i] for i in places], features.to(self.device)
                 if bar is not None:
                     bar.update(sum(window.end - window.start for window in batch))
-
-    def _batches(self, windows: Sequence[Window], batch_size: int | None) -> Iterator[list[int]]:
-        lengths = [sum(map(len, window.pieces)) + 2 for window in windows]
-        order = sorted(range(len(windows)), key=lambda i: -lengths[i])
-        budget = _PIECES_PER_BATCH.get(self.device.type, _PIECES_PER_GPU_BATCH)
-        start = 0
-        while start < len(order):
-            longest = lengths[order[start]]
-            batch = order[start : start + (batch_size or max(1, budget // longest))]
-            # Stop early where more padding would cost more than another pass over the weights.
-            padding = np.cumsum([longest - lengths[i] for i in batch])
-            batch = batch[: np.searchsorted(padding, budget // 16, side="right")]
-            yield batch
-            start += len(batch)
 
     @contextmanager
     def _inference(self) -> Iterator[None]:

@@ -10,6 +10,18 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
 from .storage_neighbor_tagger import CONTENT_FILE
 
 
+def open_repository(repo_id: str, private: bool | None, token: str | bool | None) -> str:
+    """Make the repository if need be, and return its full name. A public one needs `private=False`."""
+    api = HfApi(token=token)
+    repo_id = api.create_repo(repo_id, private=private is not False, exist_ok=True).repo_id
+    if private is not False and not api.model_info(repo_id).private:
+        raise ValueError(
+            f"{repo_id} is public, and a model holds its examples word for word. Nothing was uploaded. Push to a "
+            "private repository, or pass private=False (in training: --hub_private_repo false) to publish them."
+        )
+    return repo_id
+
+
 def push(
     save: Callable[[Path, str], object],
     repo_id: str,
@@ -22,13 +34,7 @@ def push(
     create_pr: bool = False,
 ) -> Any:
     """Upload what `save(folder, repo_id)` writes in one commit, which also deletes the files of earlier pushes."""
-    api = HfApi(token=token)
-    repo_id = api.create_repo(repo_id, private=private is not False, exist_ok=True).repo_id
-    if private is not False and not api.model_info(repo_id).private:
-        raise ValueError(
-            f"{repo_id} is public, and a model holds its examples word for word. Nothing was uploaded. "
-            "Push to a private repository, or pass private=False to publish them."
-        )
+    api, repo_id = HfApi(token=token), open_repository(repo_id, private, token)
     if revision is not None and not revision.startswith("refs/pr/"):
         api.create_branch(repo_id, branch=revision, exist_ok=True)
     uploaded = api.list_repo_files(repo_id, revision=revision)

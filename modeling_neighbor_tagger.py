@@ -1,5 +1,6 @@
 """`BertForNeighborTokenCopy`: strings together words → vectors → neighbors → marginals → tags → spans."""
 
+import copy
 import json
 import logging
 import os
@@ -15,8 +16,9 @@ from torch import Tensor
 from transformers import PreTrainedModel, PreTrainedTokenizerFast
 from transformers.modeling_outputs import TokenClassifierOutput
 
-from .adapting_neighbor_tagger import choose_lessons, fit
+from .adapting_neighbor_tagger import MAX_WORDS, fit
 from .auditing_neighbor_tagger import AUDIT_WIDTH, claim_vectors, claims_of, findings
+from .batching_neighbor_tagger import Batch
 from .card_neighbor_tagger import model_card
 from .configuration_neighbor_tagger import (
     DEFAULT_ENCODER,
@@ -32,6 +34,7 @@ from .examples_neighbor_tagger import Example
 from .fingerprint_neighbor_tagger import WeightWatch
 from .hub_neighbor_tagger import push
 from .inputs_neighbor_tagger import Input, example_sentences, given_inputs
+from .lessons_neighbor_tagger import Lesson, lessons_of, sample_lessons
 from .memory_neighbor_tagger import Entry, Memory, digest, entry_from_windows
 from .processing_neighbor_tagger import Processor, Window
 from .results_neighbor_tagger import Finding, Result
@@ -65,6 +68,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
     config_class = NeighborTaggerConfig
     _auto_class = "AutoModel"
     _supports_sdpa = True
+    supports_gradient_checkpointing = True
 
     def __init__(self, config: NeighborTaggerConfig) -> None:
         super().__init__(config)
@@ -200,6 +204,22 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             self._commit(self._snapshot.memory.edited(remove=removed))
         return removed
 
+    def replace_examples(self, examples: Iterable[Example | Mapping[str, Any] | Result], **options: Any) -> list[str]:
+        """Swap the task: `add_examples` into an empty memory. The encoder stays, and what was adapted is forgotten."""
+        with self._lock:
+            other = copy.copy(self)  # shares the encoder, so that this model changes only if all goes well
+            other._modules = {
+                **self._modules,
+                "similarity": self.similarity and self.similarity.widened(self.config.width),
+            }
+            other.config, other._snapshot = copy.deepcopy(self.config), Snapshot(Memory())
+            other.config.fitted = {}
+            ids = other.add_examples(examples, **options)
+            self.load_state_dict(other.state_dict())
+            self.config.fitted = other.config.fitted
+            self._commit(other._snapshot.memory)
+        return ids
+
     def rename_label(self, old: str, new: str) -> None:
         """Rename a label in every example. If `new` exists, the two become one."""
         with self._lock:
@@ -279,6 +299,9 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         with self._lock:
             self._adapt(self._snapshot.memory.examples, seed, progress)
 
+    def _lessons(self, examples: Iterable[Example]) -> list[Lesson]:
+        return [lesson for e in examples for lesson in lessons_of(e, self._windows(e.words, example_sentences(e)))]
+
     @property
     def is_adapted(self) -> bool:
         if self.similarity is None:
@@ -294,14 +317,14 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         if not by_id:
             raise ValueError("The memory is empty, so there is nothing to adapt to. Add examples first.")
         examples = [by_id[id] for id in sorted(by_id)]
-        lessons = choose_lessons(examples, [self._windows(e.words, example_sentences(e)) for e in examples])
+        lessons = sample_lessons(self._lessons(examples), MAX_WORDS)
         encoder = self._word_encoder()
         with progress_bar(sum(len(lesson.tags) for lesson in lessons), "Encoding", progress) as bar:
             features = encoder.features([lesson.window for lesson in lessons], bar)
         encoder.similarity, settings = fit(self.similarity, lessons, features, seed, progress)
         entries = self._encode(examples, encoder, progress)
         self.similarity.load_state_dict(encoder.similarity.state_dict())
-        self.config.update(settings)
+        self.config.fitted = settings
         self._commit(Memory(encoded_with=self._fingerprint()).edited(put=entries))
 
     @torch.no_grad()
@@ -345,6 +368,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         batch_size: int | None = None,
         stride: int | None = None,
         progress: bool = False,
+        marginals: bool = False,
         **decode_options: Any,
     ) -> Result | list[Result]:
         """Tag each input: a string, a list of words, or a row with "text" or "tokens". A lone string gives one result.
@@ -354,6 +378,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             max_evidence: How much evidence to give for each.
             batch_size: The most windows in one encoder pass. By default it follows their length.
             stride: Pieces shared by consecutive windows of a long sentence.
+            marginals: Also give each word's probabilities over `config.id2label`.
             decode_options: Any of `DecodeOptions`, in place of the saved default.
         """
         options = self.config.decode_options(**decode_options)
@@ -364,7 +389,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         given = given_inputs([inputs] if isinstance(inputs, str | Mapping) else inputs)
         with self._lock:  # `adapt` changes the weights and the vectors, and a call must see both old or both new
             snapshot = self._fresh(thorough=sum(len(text) for text, _, _ in given) > _SMALL_CALL)
-            request = Request(snapshot.index, options, self.config.metric(), explain, max_evidence)
+            request = Request(snapshot.index, options, self.config.metric(), explain, max_evidence, marginals)
             items = [snapshot.splitter.split(*parts) for parts in given]
             results = self._tag(snapshot, request, items, batch_size, stride, progress)
         return results[0] if isinstance(inputs, str) else results
@@ -395,8 +420,18 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             queries = (pair for vectors in encoded for pair in zip(vectors, search(vectors), strict=True))
             return [tag_input(request, item, queries) for item in items]
 
-    def forward(self, input_ids: Tensor, attention_mask: Tensor | None = None, **_: Any) -> TokenClassifierOutput:
-        """Logits [batch, pieces, tags] over `config.id2label`, for programs that expect a token classifier."""
+    def forward(
+        self, input_ids: Any = None, attention_mask: Tensor | None = None, batch: Batch | None = None, **others: Any
+    ) -> Tensor | TokenClassifierOutput:
+        """Logits [batch, pieces, tags] over `config.id2label`, for programs that expect a token classifier.
+
+        For training, `batch` gives the vector of each of its words instead, with gradients.
+        """
+        if batch is not None:
+            features = self._word_encoder().pooled(batch)
+            return features if self.similarity is None else self.similarity(features, batch.follows)
+        if others.get("labels") is not None:
+            raise TypeError("A copy tagger's loss needs neighbors. Train it with neighbor_tagger.NeighborTrainer.")
         if not isinstance(input_ids, Tensor):
             raise TypeError("Calling the model takes a tensor of piece ids. To tag text, use model.tag(text).")
         mask = torch.ones_like(input_ids) if attention_mask is None else attention_mask
@@ -419,20 +454,29 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         is_main_process: bool = True,
         state_dict: dict[str, Tensor] | None = None,
         push_to_hub: bool = False,
+        encode: bool = True,
         **push_options: Any,
     ) -> None:
-        """Write the weights, tokenizer, memory, decode options, code and model card, whole or not at all."""
+        """Write the weights, tokenizer, memory, decode options, code and model card, whole or not at all.
+
+        With `encode=False`, a memory that the weights have left behind is encoded again when it is next used, not now.
+        """
         folder = Path(save_directory).resolve()
         if is_main_process:
             with self._lock:
-                self._visits[folder] = self._save(folder, folder.name, self._visits.get(folder), state_dict)
+                self._visits[folder] = self._save(folder, folder.name, self._visits.get(folder), state_dict, encode)
             if push_to_hub:
                 self.push_to_hub(push_options.pop("repo_id", folder.name), **push_options)
 
     def _save(
-        self, folder: Path, name: str, visit: Visit | None = None, state_dict: dict[str, Tensor] | None = None
+        self,
+        folder: Path,
+        name: str,
+        visit: Visit | None = None,
+        state_dict: dict[str, Tensor] | None = None,
+        encode: bool = True,
     ) -> Visit:
-        memory = self._fresh().memory
+        memory = (self._fresh() if encode else self._snapshot).memory
         weights: dict[str, dict[str, Tensor]] = {}
         for key, tensor in (state_dict or self.state_dict()).items():
             weights.setdefault(key.partition(".")[0], {})[key] = tensor

@@ -1,6 +1,6 @@
 """What `tag` and `audit` return."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 
@@ -94,6 +94,7 @@ class Result:
         segments: Empty unless decoded with `dp`.
         word_evidence: For each word, the stored words most like it, whatever their tags. Needs `explain="words"`.
         in_memory: Whether the input equals a stored example, and so copied its tags.
+        marginals: For each word, the probability of each tag of `config.id2label`. Needs `marginals=True`.
     """
 
     text: str
@@ -105,6 +106,7 @@ class Result:
     segments: list[Segment]
     word_evidence: list[tuple[Evidence, ...]]
     in_memory: bool = False
+    marginals: list[list[float]] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
         """A JSON Lines row, which reads back as an example."""

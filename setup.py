@@ -7,6 +7,12 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).parent
+EXTRAS = {
+    "parquet": ["pyarrow"],
+    "train": ["accelerate", "datasets", "evaluate", "faiss-cpu", "transformers>=5"],
+    "benchmarks": ["matplotlib"],
+}
+TOOLS = ["build", "hypothesis", "mypy", "pytest", "ruff", "seqeval"]
 
 
 class BuildWithoutSetup(build_py):
@@ -25,7 +31,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     package_dir={"neighbor_tagger": "."},
-    packages=["neighbor_tagger", "neighbor_tagger.app", "neighbor_tagger.formats", "neighbor_tagger.training"],
+    packages=["neighbor_tagger", *(f"neighbor_tagger.{path.parent.name}" for path in ROOT.glob("*/__init__.py"))],
     package_data={"neighbor_tagger": ["py.typed", "examples/*"]},
     install_requires=[
         "filelock>=3.15",
@@ -39,11 +45,7 @@ setup(
         "tqdm",
         "transformers>=4.51.3",
     ],
-    extras_require={
-        "parquet": ["pyarrow"],
-        "benchmarks": ["matplotlib"],
-        "dev": ["accelerate", "build", "datasets", "hypothesis", "mypy", "pyarrow", "pytest", "ruff", "seqeval"],
-    },
+    extras_require={**EXTRAS, "dev": sorted({*TOOLS, *(name for names in EXTRAS.values() for name in names)})},
     entry_points={"console_scripts": ["neighbor-tagger = neighbor_tagger.app.cli:main"]},
     cmdclass={"build_py": BuildWithoutSetup},
 )

@@ -25,6 +25,7 @@ class Request:
     metric: Metric
     explain: bool | str = False
     max_evidence: int = 3
+    marginals: bool = False
     grammar: Grammar = field(init=False)
 
     def __post_init__(self) -> None:
@@ -126,6 +127,8 @@ class _Sentence:
         if self.known is not None:
             self.known.impose(self.index, marginals)
         tags = self._decode(marginals)
+        if self.request.marginals:
+            self.result.marginals.extend(marginals.tolist())
         marginals = soften(marginals, self.request.metric.softening)
         names = [self.index.tag_names[tag] for tag in tags]
         for start, end, label in spans_from_tags(names, "plain" if self.index.plain else "bio"):
@@ -208,10 +211,10 @@ def soften(marginals: Floats, softening: float) -> Floats:
 
 
 def span_score(marginals: Floats, tags: Ints, start: int, end: int) -> float:
-    """A span is as likely as its weakest part: the tag of one of its words, or that the next word ends it."""
-    weakest = marginals[np.arange(start, end), tags[start:end]].min()
-    inside = (tags[start] + 1) // 2 * 2
-    return float(min(weakest, 1 - marginals[end, inside]) if end < len(tags) else weakest)
+    """The mean probability that the span's words have its label, times the probability that the next word ends it."""
+    first = (tags[start] - 1) // 2 * 2 + 1
+    ends = 1 - marginals[end, 2::2].sum() if end < len(tags) else 1
+    return min(1.0, max(0.0, float(marginals[start:end, first : first + 2].sum() / (end - start) * ends)))
 
 
 def piece_logits(index: Index, result: Result, owners: Sequence[int | None]) -> Tensor:

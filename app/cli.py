@@ -4,7 +4,7 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
 
 from .arguments import build_parser
@@ -33,14 +33,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.files += rest
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
+
+    def run() -> None:
+        module = import_module(f".{_MODULES.get(arguments.command, 'edit_commands')}", __package__)
+        getattr(module, f"run_{arguments.command}")(arguments)
+
+    return reporting(run)
+
+
+def reporting(work: Callable[[], None]) -> int:
+    """Do `work` with the package's messages on standard error, and return an exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks a character
     logger, handler = logging.getLogger("neighbor_tagger"), _Messages()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     try:
-        module = import_module(f".{_MODULES.get(arguments.command, 'edit_commands')}", __package__)
-        getattr(module, f"run_{arguments.command}")(arguments)
+        work()
         sys.stdout.flush()
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -70,6 +70,21 @@ def test_adapt_leaves_alone_a_memory_with_nothing_to_learn_from(new_model, rows)
     assert_same(model.tag(TEXTS), before)
 
 
+def test_adapt_fits_one_example_of_each_label(new_model):
+    model = new_model([row("we met Ada/person there"), row("the train to Tokyo/city")])
+    model.adapt()
+    assert model.is_adapted
+    assert found(model.tag("we saw Ada in Tokyo")) == [("Ada", "person"), ("Tokyo", "city")]
+
+
+def test_adapt_keeps_the_users_own_settings(new_model, tmp_path):
+    model = new_model(random_rows(30), background=0.1)
+    model.adapt()
+    model.save_pretrained(tmp_path)
+    metric = BertForNeighborTokenCopy.from_pretrained(tmp_path).config.metric()
+    assert (metric.background, metric.crowding) == (0.1, 0)
+
+
 def test_adapt_on_plain_tags(new_model):
     model = new_model(PLAIN_ROWS)
     model.adapt()

@@ -146,23 +146,21 @@ def judged_marks(example: Example, result: Result) -> tuple[set[Mark], set[Mark]
 
 
 def score(examples: Sequence[Example], results: Sequence[Result]) -> Evaluation:
+    overall, labels = count_marks(judged_marks(*pair) for pair in zip(examples, results, strict=True))
+    return Evaluation(overall, labels, examples[0].plain, len(examples), sum(result.in_memory for result in results))
+
+
+def count_marks(pairs: Iterable[tuple[set[Mark], set[Mark]]]) -> tuple[Score, dict[str, Score]]:
+    """The score over all labels and that of each, from the gold and the predicted spans of each text."""
     correct: Counter[str] = Counter()
     predicted: Counter[str] = Counter()
     support: Counter[str] = Counter()
-    for example, result in zip(examples, results, strict=True):
-        gold, marks = judged_marks(example, result)
+    for gold, marks in pairs:
         correct.update(mark.label for mark in marks & gold)
         predicted.update(mark.label for mark in marks)
         support.update(mark.label for mark in gold)
-    return Evaluation(
-        overall=Score(correct.total(), predicted.total(), support.total()),
-        labels={
-            label: Score(correct[label], predicted[label], support[label]) for label in sorted(predicted | support)
-        },
-        plain=examples[0].plain,
-        examples=len(examples),
-        in_memory=sum(result.in_memory for result in results),
-    )
+    labels = {label: Score(correct[label], predicted[label], support[label]) for label in sorted(predicted | support)}
+    return Score(correct.total(), predicted.total(), support.total()), labels
 
 
 def misses(example: Example, result: Result) -> Iterator[Miss]:
