@@ -2,9 +2,12 @@
 
 import json
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
+
+import matplotlib.pyplot as plt
 
 from neighbor_tagger import BertForNeighborTokenCopy, Example, evaluate, read_examples
 
@@ -51,6 +54,17 @@ def f1(model: BertForNeighborTokenCopy, examples: Sequence[Example], **options: 
 def timed(work: Callable[[], Value]) -> tuple[Value, float]:
     start = time.perf_counter()
     return work(), time.perf_counter() - start
+
+
+@contextmanager
+def plot(bench: Bench, name: str, panels: int = 1) -> Iterator[Any]:
+    """Axes to draw on, side by side. They are saved as `name`.png, with a grid and a legend."""
+    figure, [row] = plt.subplots(1, panels, figsize=(4 + 2.6 * panels, 3.8), layout="constrained", squeeze=False)
+    yield row
+    for axes in row:
+        axes.grid(alpha=0.3)
+    row[0].legend(fontsize="small")
+    figure.savefig(bench.output / f"{name}.png", dpi=110)
 
 
 def print_table(columns: Sequence[object], rows: Iterable[Sequence[object]]) -> None:

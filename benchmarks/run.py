@@ -6,6 +6,7 @@ import platform
 from pathlib import Path
 
 import correcting
+import paper
 import tagging
 import teaching
 import torch
@@ -13,7 +14,7 @@ from data import Bench
 
 
 def main() -> None:
-    parts = {part.__name__: part for module in (teaching, correcting, tagging) for part in module.PARTS}
+    parts = {part.__name__: part for module in (teaching, correcting, tagging, paper) for part in module.PARTS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets")
     parser.add_argument("--output", type=Path, default=Path("build/benchmarks"), help="keeps finished measurements")

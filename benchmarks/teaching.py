@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
-import matplotlib.pyplot as plt
 from classifier import Classifier
-from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, print_table, teach, timed
+from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, plot, print_table, teach, timed
 
 from neighbor_tagger import BertForNeighborTokenCopy, Example
 
@@ -92,15 +91,12 @@ def curve(bench: Bench) -> None:
         "fine-tuned, well-formed decoding": [result["dev"]["well_formed"] for result in peer],
     }
     print_table(["examples", *SIZES], ([name, *scores] for name, scores in lines.items()))
-    figure, axes = plt.subplots(figsize=(6.4, 3.8), layout="constrained")
-    for name, scores in lines.items():
-        axes.plot(SIZES, scores, marker="o", label=name)
-    axes.set(xscale="log", xlabel="labelled sentences", ylabel="span F1", title="CrossNER politics, dev")
-    axes.set_xticks(SIZES, [str(size) for size in SIZES])
-    axes.minorticks_off()
-    axes.grid(alpha=0.3)
-    axes.legend()
-    figure.savefig(bench.output / "curve.png", dpi=110)
+    with plot(bench, "curve") as [axes]:
+        for name, scores in lines.items():
+            axes.plot(SIZES, scores, marker="o", label=name)
+        axes.set(xscale="log", xlabel="labelled sentences", ylabel="span F1", title="CrossNER politics, dev")
+        axes.set_xticks(SIZES, [str(size) for size in SIZES])
+        axes.minorticks_off()
 
 
 def languages(bench: Bench) -> None:

@@ -23,6 +23,13 @@ def encoder(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
+def steady(tmp_path_factory):
+    """An encoder without dropout."""
+    folder = tmp_path_factory.mktemp("steady")
+    return save_tiny_encoder("bert", folder, hidden_dropout_prob=0, attention_probs_dropout_prob=0)
+
+
+@pytest.fixture(scope="session")
 def new_model(encoder):
     """Makes a tiny model that holds `rows`."""
     empty = functools.cache(lambda name, **options: BertForNeighborTokenCopy.from_encoder(encoder(name), **options))

@@ -48,11 +48,11 @@ def tiny_tokenizer(kind):
     return transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **SPECIAL)
 
 
-def save_tiny_encoder(architecture, folder, seed=0):
+def save_tiny_encoder(architecture, folder, seed=0, **settings):
     kind, sizes = ARCHITECTURES[architecture]
     tokenizer = tiny_tokenizer(kind)
     config = transformers.AutoConfig.for_model(
-        architecture, vocab_size=len(tokenizer), max_position_embeddings=66, pad_token_id=1, **sizes
+        architecture, vocab_size=len(tokenizer), max_position_embeddings=66, pad_token_id=1, **sizes, **settings
     )
     torch.manual_seed(seed)
     encoder = transformers.AutoModel.from_config(config)

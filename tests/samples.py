@@ -1,8 +1,10 @@
 """Small labelled data, and a comparison of results."""
 
+import json
 import random
 import re
 
+import numpy as np
 import pytest
 
 
@@ -79,6 +81,21 @@ def random_rows(count, seed=0, labels=("person", "city")):
             parts.insert(generator.randint(0, len(parts)), f"{generator.choice(names[label])}/{label}")
         rows[" ".join(parts)] = row(" ".join(parts))
     return list(rows.values())
+
+
+def by_context(count, seed):
+    """Every word may be a name; only the word before it says so."""
+    generator = np.random.default_rng(seed)
+    words = ["train", "garden", "soup", "river", "house", "light", "water", "engine", "court", "film"]
+    return [
+        row(" ".join(generator.permutation([*generator.choice(words, 4), f"of {generator.choice(words)}/name"])))
+        for _ in range(count)
+    ]
+
+
+def write_rows(path, rows):
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
 
 
 def found(result):

@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from samples import PLAIN_ROWS, ROWS, TEXTS, assert_same, found, random_rows, row, typed
+from samples import PLAIN_ROWS, ROWS, TEXTS, assert_same, by_context, found, random_rows, row, typed
 
 from neighbor_tagger import BertForNeighborTokenCopy, evaluate, read_examples
 from neighbor_tagger.adapting_neighbor_tagger import MAX_WORDS
@@ -15,16 +15,6 @@ from neighbor_tagger.auditing_neighbor_tagger import left_out_scores
 from neighbor_tagger.copying_neighbor_tagger import share_unchecked
 from neighbor_tagger.linear_neighbor_tagger import top_columns
 from neighbor_tagger.training.folds import split_folds
-
-
-def by_context(count, seed):
-    """Every word may be a name; only the word before it says so."""
-    generator = np.random.default_rng(seed)
-    words = ["train", "garden", "soup", "river", "house", "light", "water", "engine", "court", "film"]
-    return [
-        row(" ".join(generator.permutation([*generator.choice(words, 4), f"of {generator.choice(words)}/name"])))
-        for _ in range(count)
-    ]
 
 
 def test_adapt_learns_what_the_examples_have_in_common(new_model):

@@ -1,0 +1,234 @@
+"""Training the encoder: the rows of the paper's tables, one part each, and what an epoch costs."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from classifier import Classifier
+from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, plot, print_table
+from teaching import fine_tuned_on
+from transformers import DataCollatorForTokenClassification, PrinterCallback, Trainer, TrainingArguments, set_seed
+
+from neighbor_tagger import BertForNeighborTokenCopy, Example, NeighborArguments, NeighborTrainer
+from neighbor_tagger.training.checkpoints import last_checkpoint
+from neighbor_tagger.training.evaluation import score
+
+BASE = "google-bert/bert-base-cased"
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+TASKS: dict[str, tuple[str, Any]] = {
+    "ner": ("conll2003/{}.txt", 4),
+    "chunks": ("conll2003/{}.txt", 3),
+    "upos": ("ewt/{}.conllu", "upos"),
+    "xpos": ("ewt/{}.conllu", "xpos"),
+    **{domain: (f"crossner/{domain}/{{}}.txt", 2) for domain in DOMAINS},
+}
+EPOCHS = {"ner": 3}
+FEW_EXAMPLES = {"num_train_epochs": 10, "per_device_train_batch_size": 4}
+COSTS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5)
+LIVE_STEPS = 50
+
+
+def split(bench: Bench, task: str, name: str) -> list[Example]:
+    path, column = TASKS[task]
+    return bench.read(path.format(name), tag_column=column)
+
+
+def arguments(bench: Bench, name: str, **options: Any) -> TrainingArguments:
+    has_bf16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    defaults = {
+        "num_train_epochs": 1,
+        "per_device_train_batch_size": 16,
+        "warmup_steps": 0.06,
+        "bf16": has_bf16,
+        "use_cpu": DEVICE == "cpu",
+        "save_total_limit": 1,
+        "logging_strategy": "no",
+        "disable_tqdm": True,
+        "seed": 0,
+    }
+    return TrainingArguments(str(bench.output / name), **{**defaults, **options})
+
+
+def trainer(
+    model: BertForNeighborTokenCopy, examples: Sequence[Example], args: TrainingArguments, **neighbors: Any
+) -> NeighborTrainer:
+    made = NeighborTrainer(model, args, examples, neighbor_args=NeighborArguments(**neighbors))
+    made.remove_callback(PrinterCallback)
+    return made
+
+
+def trained(bench: Bench, name: str, task: str, settings: dict[str, Any], **options: Any) -> BertForNeighborTokenCopy:
+    """The model kept under `name`, trained first if need be. A stopped run goes on from its last checkpoint."""
+    folder = bench.output / name
+    if not (folder / "manifest.json").exists():
+        model = BertForNeighborTokenCopy.from_encoder(device=DEVICE, **settings)
+        run = trainer(model, split(bench, task, "train"), arguments(bench, name, **options))
+        run.train(last_checkpoint(str(folder)) is not None)
+        run.save_model()
+    return BertForNeighborTokenCopy.from_pretrained(folder).to(DEVICE)
+
+
+def trained_on(bench: Bench, task: str) -> BertForNeighborTokenCopy:
+    if task in DOMAINS:
+        return trained(bench, f"trained-{task}", task, {"encoder": DEFAULT_ENCODER}, **FEW_EXAMPLES)
+    return trained(bench, f"trained-{task}", task, {"encoder": BASE}, num_train_epochs=EPOCHS.get(task, 1))
+
+
+def moved(bench: Bench, source: str | None, target: str) -> BertForNeighborTokenCopy:
+    """The encoder trained on `source`, or an untrained one, with the target's examples and nothing fitted."""
+    model = trained_on(bench, source) if source else BertForNeighborTokenCopy.from_encoder(BASE, device=DEVICE)
+    model.replace_examples(split(bench, target, "train"))
+    return model
+
+
+def tested(bench: Bench, name: str, task: str, build: Callable[[], BertForNeighborTokenCopy]) -> list[float]:
+    """Test F1 (for plain tags, accuracy) with marginal and with dp decoding."""
+
+    def measure() -> list[float]:
+        model, test = build(), split(bench, task, "test")
+        return [f1(model, test), f1(model, test, decode="dp")]
+
+    return bench.once(f"paper-{name}", measure)
+
+
+def print_rows(rows: dict[str, Sequence[float]]) -> None:
+    print_table(["test", "marginal", "dp"], ([name, *(f"{x:.2f}" for x in row)] for name, row in rows.items()))
+
+
+def same_task(bench: Bench, task: str) -> list[float]:
+    return tested(bench, task, task, partial(trained_on, bench, task))
+
+
+def transfer(bench: Bench, source: str, targets: Sequence[str]) -> None:
+    def mean(task: str | None) -> list[float]:
+        rows = [tested(bench, f"{task}-to-{to}", to, partial(moved, bench, task, to)) for to in targets]
+        return [statistics.mean(column) for column in zip(*rows, strict=True)]
+
+    print_rows({f"{source} → {', '.join(targets)}": mean(source), "the untrained encoder": mean(None)})
+
+
+def ner(bench: Bench) -> None:
+    print_rows({"CoNLL NER": same_task(bench, "ner")})
+
+
+def ner_paper_preset(bench: Bench) -> None:
+    build = partial(trained, bench, "trained-paper-preset", "ner", {"encoder": BASE, "preset": "paper"})
+    print_rows({"CoNLL NER, the paper's preset": tested(bench, "preset", "ner", build)})
+
+
+def upos(bench: Bench) -> None:
+    print_rows({"Universal POS": same_task(bench, "upos")})
+
+
+def xpos(bench: Bench) -> None:
+    print_rows({"Penn POS": same_task(bench, "xpos")})
+
+
+def upos_to_xpos(bench: Bench) -> None:
+    transfer(bench, "upos", ["xpos"])
+
+
+def chunks_to_ner(bench: Bench) -> None:
+    transfer(bench, "chunks", ["ner"])
+
+
+def ner_to_crossner(bench: Bench) -> None:
+    transfer(bench, "ner", DOMAINS)
+
+
+def crossner_trained(bench: Bench) -> None:
+    rows = {domain: same_task(bench, domain) for domain in DOMAINS}
+    print_rows({**rows, "mean": [statistics.mean(column) for column in zip(*rows.values(), strict=True)]})
+    peer = statistics.mean(fine_tuned_on(bench, domain)["test"]["well_formed"] for domain in DOMAINS)
+    print(f"The fine-tuned classifier, well-formed: {peer:.2f}\n")
+
+
+def segment_costs(bench: Bench) -> None:
+    """F1 and segments per sentence on CoNLL dev, for the encoder trained on it and for the one trained on chunks."""
+    dev = split(bench, "ner", "dev")
+
+    def measure(build: Callable[[], BertForNeighborTokenCopy]) -> list[tuple[float, float]]:
+        model = build()
+        runs = (model.tag(dev, decode="dp", segment_cost=cost) for cost in COSTS)
+        return [(100 * score(dev, run).overall.f1, statistics.mean(len(r.segments) for r in run)) for run in runs]
+
+    builds = {"trained on NER": partial(trained_on, bench, "ner"), "on chunks": partial(moved, bench, "chunks", "ner")}
+    lines = {name: bench.once(f"costs-{name.split()[-1]}", partial(measure, build)) for name, build in builds.items()}
+    with plot(bench, "segment_cost", panels=2) as panels:
+        for column, (axes, title) in enumerate(zip(panels, ("CoNLL dev F1", "segments per sentence"), strict=True)):
+            values = {name: [pair[column] for pair in pairs] for name, pairs in lines.items()}
+            print_table([title, *COSTS], ([name, *(f"{x:.2f}" for x in row)] for name, row in values.items()))
+            for name, row in values.items():
+                axes.plot(COSTS, row, marker="o", label=name)
+            axes.set(xlabel="segment_cost", ylabel=title)
+
+
+def _classifier_seconds(examples: Sequence[Example], args: TrainingArguments) -> float:
+    """One epoch as `run_ner.py` trains it."""
+    peer = Classifier(BASE, sorted({label for example in examples for label in example.labels}))
+    rows = []
+    for example in examples:
+        row, tags = peer.tokenizer(example.words, is_split_into_words=True), example.tags
+        owners = row.word_ids()
+        is_first = [word is not None and word != before for before, word in zip([None, *owners], owners, strict=False)]
+        labels = [peer.names.index(tags[w]) if first else -100 for w, first in zip(owners, is_first, strict=True)]
+        rows.append({**row, "labels": labels})
+    run = Trainer(peer.model, args, DataCollatorForTokenClassification(peer.tokenizer), rows)
+    run.remove_callback(PrinterCallback)
+    return run.train().metrics["train_runtime"]
+
+
+def epoch_cost(bench: Bench) -> None:
+    """One CoNLL epoch. Live is as in the paper, with each sentence's own neighbors, and is timed over 50 steps."""
+    examples = list({example.id: example for example in split(bench, "ner", "train")}.values())
+    args = partial(arguments, bench, "cost", save_strategy="no")
+    model = partial(BertForNeighborTokenCopy.from_encoder, BASE, device=DEVICE)
+
+    def measure() -> dict[str, float]:
+        classifier = _classifier_seconds(examples, args())
+        cached = trainer(model(), examples, args()).train().metrics
+        options = {"neighbor_vectors": "live", "recent_steps": 0, "share_neighbors": False}
+        live = trainer(model(), examples, args(max_steps=LIVE_STEPS), **options).train().metrics
+        return {
+            "a classifier's epoch": classifier,
+            "a cached epoch, with its refresh": cached["train_runtime"],
+            "a live epoch": live["train_runtime"] / LIVE_STEPS * len(examples) / args().per_device_train_batch_size,
+            "the first fill": cached["first_fill_runtime"],
+            "the final encoding": cached["final_encoding_runtime"],
+        }
+
+    seconds = bench.once(f"epoch-cost-{DEVICE}", measure)
+    rows = ([name, value, f"{value / next(iter(seconds.values())):.2f}"] for name, value in seconds.items())
+    print_table([DEVICE, "seconds", "× the classifier"], rows)
+
+
+def staleness(bench: Bench) -> None:
+    """CoNLL dev F1 of the lowest four layers, after two epochs on 2,000 sentences."""
+    examples = sorted(split(bench, "ner", "train"), key=lambda example: example.id)[:2000]
+    variants: dict[str, dict[str, Any]] = {
+        "live": {"neighbor_vectors": "live"},
+        "cached": {},
+        "cached, never refreshed": {"refreshes_per_epoch": 0},
+        "cached, without recent steps or sharing": {"recent_steps": 0, "share_neighbors": False},
+    }
+
+    def measure(options: dict[str, Any], seed: int) -> float:
+        set_seed(seed)
+        model = BertForNeighborTokenCopy.from_encoder(BASE, layers=[2, 4], device=DEVICE)
+        args = arguments(bench, "staleness", num_train_epochs=2, save_strategy="no", seed=seed)
+        trainer(model, examples, args, **options).train()
+        return f1(model, split(bench, "ner", "dev"))
+
+    def row(name: str) -> list[str]:
+        scores = [bench.once(f"staleness-{name}-{i}", partial(measure, variants[name], i)) for i in range(3)]
+        return [name, *(f"{x:.2f}" for x in (*scores, statistics.mean(scores)))]
+
+    print_table(["neighbor vectors", "seed 0", "seed 1", "seed 2", "mean"], map(row, variants))
+
+
+PARTS = (
+    *(ner, ner_paper_preset, upos, xpos, upos_to_xpos, chunks_to_ner, ner_to_crossner, crossner_trained),
+    *(segment_costs, epoch_cost, staleness),
+)
