@@ -62,7 +62,7 @@ def claims_of(request: Request, search: Search) -> list[Claim]:
     marginals = _left_out_marginals(request, search)
     outside: list[int] = []
     disputed: list[Claim] = []
-    for number, example in enumerate(index.examples):
+    for number, example in enumerate(index.memory.examples()):
         own = np.concatenate([next(marginals) for _ in index.windows_of(number)])
         first = int(index.example_edges[number])
         gold = index.tags[first : first + len(own)]
@@ -88,7 +88,7 @@ def _left_out_marginals(request: Request, search: Search) -> Iterator[Floats]:
     count = len(index.window_groups)
     for first in range(0, count, _WINDOWS_AT_ONCE):
         windows = range(first, min(first + _WINDOWS_AT_ONCE, count))
-        queries = [index.vectors[index.window_edges[w] : index.window_edges[w + 1]] for w in windows]
+        queries = index.take(index.positions(np.array(windows))).split(index.window_sizes[windows].tolist())
         neighbors = search.neighbors(queries, request.options.num_neighbors + 1, request.metric)
         for window, query, near in zip(windows, queries, neighbors, strict=True):
             others = near[near != window] if len(near) > 1 else np.array([(window + 1) % count])
@@ -113,7 +113,7 @@ def claim_vectors(claims: list[Claim], example_vectors: Iterable[Tensor]) -> Ten
     first = 0
     for vectors in example_vectors:
         while len(means) < len(claims) and (claim := claims[len(means)]).start < first + len(vectors):
-            means.append(vectors[claim.start - first : claim.end - first].mean(0).half())
+            means.append(vectors[claim.start - first : claim.end - first].mean(0).half().cpu())
         first += len(vectors)
     return torch.stack(means)
 

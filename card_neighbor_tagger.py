@@ -1,11 +1,9 @@
 """The generated model card. It gives labels and counts, and quotes no example."""
 
 import re
-from collections import Counter
-from collections.abc import Collection
 from pathlib import PurePath
 
-from .examples_neighbor_tagger import Example
+from .memory_neighbor_tagger import Memory
 
 _BEGIN = b"<!-- neighbor-tagger rewrites this part on every save -->"
 _END = b"<!-- end of the part that neighbor-tagger rewrites -->"
@@ -20,15 +18,14 @@ tags:
 """
 
 
-def model_card(name: str, encoder_name: str | None, examples: Collection[Example]) -> str:
+def model_card(name: str, encoder_name: str | None, memory: Memory) -> str:
     """The generated part of the card of the model that loads as `name`."""
-    spans = Counter(span.label for example in examples for span in example.spans)
-    holders = Counter(label for example in examples for label in example.labels)
-    unit = "Words" if any(example.plain for example in examples) else "Spans"
+    spans, holders = memory.counts("spans"), memory.counts("holders")
+    unit = "Words" if memory.plain else "Spans"
     rows = "\n".join(f"| {_escape(label)} | {spans[label]:,} | {holders[label]:,} |" for label in sorted(spans))
     return f"""# {_escape(PurePath(name).name)}
 
-A neighbor-tagger model: it tags text by copying tags from the most similar of its {len(examples):,} examples, and
+A neighbor-tagger model: it tags text by copying tags from the most similar of its {len(memory):,} examples, and
 shows which ones. Its encoder is {_escape(encoder_name or "unnamed")}. The files hold those examples word for word.
 
 | Label | {unit} | Examples |

@@ -5,7 +5,7 @@ from typing import Any
 
 from transformers import PretrainedConfig
 
-from .values_neighbor_tagger import check_choice, check_names, check_number
+from .values_neighbor_tagger import BACKENDS, check_choice, check_names, check_number
 
 DEFAULT_ENCODER = "dslim/bert-base-NER"
 
@@ -84,10 +84,13 @@ VECTOR_SETTINGS: dict[str, Any] = {
     "width": 256,
     "window_size": 128,
     "stride": 32,
+    "backend": "torch",
+    "exact_up_to": 300_000,
 }
 AUTO = "auto"  # the value that `adapt` found or, before that, the default of `Metric`
 SEARCH_SETTINGS: dict[str, Any] = {**vars(Metric()), "background": AUTO, "softening": AUTO, "crowding": AUTO}
-SETTINGS = (*VECTOR_SETTINGS, *SEARCH_SETTINGS, *DECODE_OPTIONS)
+DEFAULTS = {**VECTOR_SETTINGS, **SEARCH_SETTINGS, **vars(DecodeOptions()), "endpoint_evidence": False}
+SETTINGS = tuple(DEFAULTS)
 
 
 class NeighborTaggerConfig(PretrainedConfig):
@@ -103,6 +106,9 @@ class NeighborTaggerConfig(PretrainedConfig):
         width: Values per word under "cosine".
         window_size: The most word pieces in one encoder input.
         stride: Pieces shared by consecutive windows of a long sentence.
+        backend: What runs the encoder: "torch", "bf16", or ONNX Runtime as "onnx" or "int8".
+        exact_up_to: The words in a memory past which its vectors are compact and its search is approximate.
+        endpoint_evidence: Whether a Hub endpoint may quote stored examples to its callers.
     """
 
     model_type = "neighbor-tagger"
@@ -115,8 +121,7 @@ class NeighborTaggerConfig(PretrainedConfig):
         fitted: dict[str, float] | None = None,
         **kwargs: Any,
     ) -> None:
-        defaults = {**VECTOR_SETTINGS, **SEARCH_SETTINGS, **vars(DecodeOptions())}
-        settings = {name: kwargs.pop(name, default) for name, default in defaults.items()}
+        settings = {name: kwargs.pop(name, default) for name, default in DEFAULTS.items()}
         super().__init__(**kwargs)
         self.encoder_config = encoder_config or {}
         self.encoder_name = encoder_name
@@ -130,6 +135,9 @@ class NeighborTaggerConfig(PretrainedConfig):
         check_number("width", self.width, 2, whole=True)
         check_number("window_size", self.window_size, 8, whole=True)
         check_number("stride", self.stride, 0, self.window_size - 1, whole=True)
+        check_choice("backend", self.backend, BACKENDS)
+        check_number("exact_up_to", self.exact_up_to, 0, whole=True)
+        check_choice("endpoint_evidence", self.endpoint_evidence, (True, False))
         self.metric()
         self.decode_options()
 

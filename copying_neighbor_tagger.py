@@ -1,6 +1,7 @@
 """Neighbors → marginals: the copy model of Wiseman and Stratos (2019), and its loss."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,7 @@ from .index_neighbor_tagger import Index
 from .linear_neighbor_tagger import linear
 
 SMALL_MEMORY = 20_000  # words; `Index.density` takes quadratic time, and a larger memory does well without it
+_WORDS_AT_ONCE = 256
 _NEVER = -1e9  # a score whose exponential is 0, and whose gradient is finite
 
 
@@ -75,33 +77,55 @@ def _corrections(index: Index, positions: Ints, metric: Metric) -> Tensor:
 
     Words in a crowd of like ones are near to everything, and first words of spans open too many.
     """
-    opens_span = torch.from_numpy(index.tags[positions] % 2 == 1)
+    opens_span = torch.from_numpy(index.tags[positions] % 2 == 1).to(index.device)
     corrections = opens_span * (math.log(metric.opening_weight) / metric.scale)
     return corrections - metric.crowding * index.density[positions] if metric.crowding else corrections
 
 
-def copy_from(index: Index, query: Tensor, windows: Ints, metric: Metric) -> Copy:
-    """Copy into the words `query` [words, width] from the stored `windows`."""
-    if len(windows) == len(index.window_groups):
-        positions = np.arange(len(index.tags))
+def _attend(index: Index, query: Tensor, positions: Ints, metric: Metric) -> tuple[Tensor, Tensor]:
+    """The copy probabilities, and for each word their sums by class, its top similarity and probability."""
+    if len(positions) == len(index.tags):
         similarities = linear(query, index.vectors)
     else:
-        positions = index.positions(windows)
-        similarities = query @ index.vectors.index_select(0, torch.from_numpy(positions)).T
+        similarities = query @ index.take(positions).T
     if not index.plain and len(index.tags) <= SMALL_MEMORY:
         similarities += _corrections(index, positions, metric)
     probabilities = copy_probabilities(similarities, metric.scale)
-    num_tags = len(index.tag_names)
-    classes = torch.from_numpy(index.classes[positions])
-    mass = marginals(probabilities, classes, num_tags + len(index.checked)).double().numpy()
-    if index.plain:
-        return Copy(positions, probabilities.numpy(), mass[:, :num_tags] / mass.sum(axis=1, keepdims=True))
-    # The background is one more group of O words, checked for every label. Any word's probability gives its own.
-    background = np.zeros((len(mass), 1))
-    if metric.background is not None:
-        nearest, likeliest = (values.amax(1, keepdim=True).double().numpy() for values in (similarities, probabilities))
-        background = likeliest * np.exp(np.minimum(metric.scale * (metric.background - nearest), 100))
-    checked = np.concatenate([index.checked, np.ones_like(index.checked[:1])])
-    by_tag = share_unchecked(mass[:, 1:num_tags], np.concatenate([mass[:, num_tags:], background], axis=1), checked)
+    classes = torch.from_numpy(index.classes(positions)).to(query.device)
+    mass = marginals(probabilities, classes, len(index.tag_names) + len(index.checked))
+    return probabilities, torch.cat([mass, similarities.amax(1, True), probabilities.amax(1, True)], dim=1)
+
+
+def _by_tag(index: Index, sums: Tensor, metric: Metric) -> tuple[Floats, Floats]:
+    """The marginals from the sums of `_attend`, and what the background has raised their total to."""
+    num_tags, values = len(index.tag_names), sums.cpu().double().numpy()
+    mass, nearest, likeliest = values[:, :-2], values[:, -2:-1], values[:, -1:]
+    by_tag = mass[:, :num_tags]
+    if not index.plain:
+        # The background is one more group of O words, checked for every label. Any word's probability gives its own.
+        background = np.zeros((len(mass), 1))
+        if metric.background is not None:
+            background = likeliest * np.exp(np.minimum(metric.scale * (metric.background - nearest), 100))
+        checked = np.concatenate([index.checked, np.ones_like(index.checked[:1])])
+        by_tag = share_unchecked(by_tag[:, 1:], np.concatenate([mass[:, num_tags:], background], axis=1), checked)
     total = by_tag.sum(axis=1, keepdims=True)
-    return Copy(positions, probabilities.numpy() / total.astype(np.float32), by_tag / total)
+    return by_tag / total, total
+
+
+def copy_from(index: Index, query: Tensor, windows: Ints, metric: Metric) -> Copy:
+    """Copy into the words `query` [words, width] from the stored `windows`."""
+    positions = index.positions(windows)
+    probabilities, sums = _attend(index, query, positions, metric)
+    by_tag, total = _by_tag(index, sums, metric)
+    return Copy(positions, probabilities.cpu().numpy() / total.astype(np.float32), by_tag)
+
+
+def copy_marginals(index: Index, queries: Sequence[Tensor], neighbors: Sequence[Ints], metric: Metric) -> list[Floats]:
+    """The `marginals` that `copy_from` gives for each query and its neighbors. Only they leave the device."""
+    pairs: Iterable[tuple[Tensor, Ints]] = zip(queries, neighbors, strict=True)
+    if all(windows is neighbors[0] for windows in neighbors):
+        pairs = ((part, neighbors[0]) for part in torch.cat(list(queries)).split(_WORDS_AT_ONCE))
+    sums = [_attend(index, query, index.positions(windows), metric)[1] for query, windows in pairs]
+    return np.split(
+        _by_tag(index, torch.cat(sums), metric)[0], np.cumsum([len(query) for query in queries[:-1]], dtype=int)
+    )

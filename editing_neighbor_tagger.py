@@ -6,13 +6,16 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
 from .examples_neighbor_tagger import Example, Mark, cut_words
 from .values_neighbor_tagger import brief, clean_label
 
+if TYPE_CHECKING:  # reading a file uses this module, and must not wait for torch
+    from .memory_neighbor_tagger import Memory
+
 logger = logging.getLogger("neighbor_tagger")
 
-Examples = Mapping[str, Example]  # by id
 KINDS = {True: "plain tags, one per word", False: "labelled spans"}  # by `Example.plain`
 _MOST_REPORTED = 5
 
@@ -36,12 +39,12 @@ def listed(names: Collection[str], most: int = 20) -> str:
 
 
 def plan_addition(
-    stored: Examples, given: Sequence[Example], checked_labels: Iterable[str] | None, case_sensitive: bool
+    stored: "Memory", given: Sequence[Example], checked_labels: Iterable[str] | None, case_sensitive: bool
 ) -> Addition:
     """Settle the spelling, checked labels and duplicates of `given`, against what is `stored`."""
     notes: list[tuple[int, str]] = []
     _check_kinds(stored, given)
-    known = labels_of(stored.values())
+    known = set(stored.labels)
     if checked_labels is not None:
         names = [checked_labels] if isinstance(checked_labels, str) else checked_labels
         chosen = frozenset(map(clean_label, names))
@@ -75,7 +78,7 @@ def plan_addition(
     return Addition([new for new in updated if stored.get(new.id) != new], notes)
 
 
-def _check_kinds(stored: Examples, given: Sequence[Example]) -> None:
+def _check_kinds(stored: "Memory", given: Sequence[Example]) -> None:
     first = next(iter(stored.values() or given), None)
     for number, example in enumerate(given, start=1):
         if first is not None and example.plain != first.plain:
@@ -169,14 +172,14 @@ def _overwrite(old: Example, new: Example) -> Example:
     )
 
 
-def _check_label(stored: Examples, label: str) -> set[str]:
-    known = labels_of(stored.values())
+def _check_label(stored: "Memory", label: str) -> set[str]:
+    known = set(stored.labels)
     if label not in known:
         raise ValueError(f"The memory has no label {label!r}. It has {listed(known)}.")
     return known
 
 
-def plan_rename(stored: Examples, old: str, new: str) -> list[Example]:
+def plan_rename(stored: "Memory", old: str, new: str) -> list[Example]:
     """The examples that change when `old` becomes `new`. An existing `new` absorbs it."""
     others = _check_label(stored, old) - {old}
     new = clean_label(new)
@@ -184,7 +187,7 @@ def plan_rename(stored: Examples, old: str, new: str) -> list[Example]:
         raise ValueError(f"{new!r} differs only in case from the label {alike[0]!r}. To merge them, rename to that.")
     needed = {old, new} if new in others else {old}
     changed = []
-    for example in stored.values():
+    for example in stored.examples():
         renamed = _renamed(example, {old: new})
         if example.checked_labels is not None and not needed <= example.checked_labels:
             renamed = replace(renamed, checked_labels=example.checked_labels - {old, new})
@@ -193,10 +196,10 @@ def plan_rename(stored: Examples, old: str, new: str) -> list[Example]:
     return changed
 
 
-def plan_erasure(stored: Examples, label: str) -> list[Example]:
+def plan_erasure(stored: "Memory", label: str) -> list[Example]:
     """The examples that change when the spans of `label` are erased and the texts stay."""
     _check_label(stored, label)
-    if next(iter(stored.values())).plain:
+    if stored.plain:
         raise ValueError(f"Every word needs a tag, so {label!r} cannot be erased. Rename it, or remove its examples.")
     return [
         replace(
@@ -204,17 +207,19 @@ def plan_erasure(stored: Examples, label: str) -> list[Example]:
             spans=tuple(span for span in example.spans if span.label != label),
             checked_labels=(example.checked_labels or frozenset()) - {label},
         )
-        for example in stored.values()
+        for example in stored.examples()
         if label in example.labels or label in (example.checked_labels or ())
     ]
 
 
-def select(stored: Examples, ids: str | Iterable[str] | None, label: str | None, source: str | None) -> list[Example]:
+def select(stored: "Memory", ids: str | Iterable[str] | None, label: str | None, source: str | None) -> list[Example]:
     """The examples that meet every condition given, in id order. A name that matches nothing is an error."""
-    chosen = set(stored)
+    if ids is None and label is None and source is None:
+        return list(stored.examples())
+    chosen = set(stored) if ids is None else set()
     if ids is not None:
         chosen = {ids} if isinstance(ids, str) else set(ids)
-        if missing := chosen - set(stored):
+        if missing := {id for id in chosen if id not in stored}:
             raise ValueError(f"The memory has no example with the id {listed({brief(id) for id in missing}, 3)}.")
     if label is not None:
         _check_label(stored, label)
@@ -230,10 +235,10 @@ def file_of(source: str) -> str:
     return file if file and line.isdecimal() else source
 
 
-def _from_source(stored: Examples, source: str) -> set[str]:
+def _from_source(stored: "Memory", source: str) -> set[str]:
     """Ids by whole source, by file, or by the end of one file's path."""
     ids = defaultdict(set)
-    for example in stored.values():
+    for example in stored.examples():
         if example.source is not None:
             ids[example.source].add(example.id)
             ids[file_of(example.source)].add(example.id)

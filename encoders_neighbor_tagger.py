@@ -91,6 +91,13 @@ def build_encoder(config: NeighborTaggerConfig) -> nn.Module:
     return encoder
 
 
+def layer_states(encoder: nn.Module, layers: Sequence[int], inputs: Tensor, attention_mask: Tensor) -> Sequence[Tensor]:
+    """The output [batch, pieces, hidden size] of each of `layers`, for piece ids or their embeddings."""
+    given = {"inputs_embeds" if inputs.is_floating_point() else "input_ids": inputs}
+    states = encoder(**given, attention_mask=attention_mask, output_hidden_states=True).hidden_states
+    return [states[layer] for layer in layers]
+
+
 def feature_size(config: NeighborTaggerConfig) -> int:
     """How many values describe a word before the projection."""
     return len(config.layers) * _encoder_config(config).hidden_size

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
+from .backends_neighbor_tagger import Run, torch_run
 from .batching_neighbor_tagger import Batch, follows, like_lengths, make_batch
 from .configuration_neighbor_tagger import NeighborTaggerConfig
 from .linear_neighbor_tagger import linear
@@ -24,7 +26,7 @@ class Similarity(nn.Module):
         x_t = u_t with each half scaled to the length 1 / √2
 
     f_t is [layers × hidden size] long, and each P is [width, layers × hidden size]. Past a window's edge z is 0.
-    `adapt` fits the first half of each P.
+    `adapt` fits the first half of each P. Training gives it no gradient, so that the encoder has to learn.
     """
 
     mean: Tensor
@@ -64,7 +66,7 @@ class Similarity(nn.Module):
 
     def forward(self, features: Tensor, follows: Tensor) -> Tensor:
         """`follows` [words] says whether a word follows the one before it in the same window."""
-        parts = linear(self.standardise(features), self.projection.float().flatten(0, 1))
+        parts = linear(self.standardise(features), self.projection.detach().float().flatten(0, 1))
         own, as_previous, as_next = parts.float().chunk(3, dim=1)
         joined = follows[:, None]
         summed = own + as_previous.roll(1, 0) * joined + (as_next * joined).roll(-1, 0)
@@ -73,28 +75,26 @@ class Similarity(nn.Module):
 
 
 class WordEncoder:
-    """Runs the encoder over windows, in batches of like length."""
+    """Runs the encoder over windows, in batches of like length. `run` is a back end to run in its place."""
 
     def __init__(
-        self, config: NeighborTaggerConfig, encoder: nn.Module, similarity: Similarity | None, processor: Processor
+        self,
+        config: NeighborTaggerConfig,
+        encoder: nn.Module,
+        similarity: Similarity | None,
+        processor: Processor,
+        run: Run | None = None,
     ) -> None:
         self.config, self.encoder, self.similarity, self.processor = config, encoder, similarity, processor
         self.device = next(encoder.parameters()).device
+        self.run = run or torch_run(encoder, config.layers)
         self._kept: dict[tuple[Pieces, ...], Tensor] = {}
 
-    def pooled(self, batch: Batch) -> Tensor:
-        """The chosen layers side by side for every word [words, size]."""
-        states = self.encoder(
-            input_ids=batch.input_ids, attention_mask=batch.attention_mask, output_hidden_states=True
-        ).hidden_states
-        pooled = [
-            nn.functional.embedding_bag(batch.pieces, states[layer].flatten(0, 1).float(), batch.starts, mode="mean")
-            for layer in self.config.layers
-        ]
-        return torch.cat(pooled, dim=1)
-
-    def _run(self, windows: Sequence[Window]) -> Tensor:
-        return self.pooled(make_batch(windows, self.processor, self.config.word_pooling).to(self.device))
+    def pooled(self, batches: Sequence[Batch]) -> Iterator[Tensor]:
+        """For each batch, the chosen layers side by side for every word [words, size]."""
+        for batch, layers in zip(batches, self.run([batch[:2] for batch in batches]), strict=True):
+            rows = (states.flatten(0, 1).to(self.device, torch.float32) for states in layers)
+            yield torch.cat([nn.functional.embedding_bag(batch.pieces, row, batch.starts) for row in rows], dim=1)
 
     def features(self, windows: Sequence[Window], bar: tqdm | None = None) -> list[Tensor]:
         """The features of every word of each window. They are kept, so that `vectors` need not encode these again."""
@@ -107,14 +107,14 @@ class WordEncoder:
     def vectors(
         self, windows: Sequence[Window], batch_size: int | None = None, bar: tqdm | None = None
     ) -> list[Tensor]:
-        """The vectors of each window's core, on the CPU."""
+        """The vectors of each window's core."""
         cores: dict[int, Tensor] = {}
         with self._inference():
             for batch, values in self._encoded(windows, batch_size, bar):
                 sizes = [len(windows[i].pieces) for i in batch]
                 if self.similarity is not None:
                     values = self.similarity(values, follows(sizes).to(self.device))
-                for i, rows in zip(batch, values.cpu().split(sizes), strict=True):
+                for i, rows in zip(batch, values.split(sizes), strict=True):
                     cores[i] = rows[windows[i].lead : windows[i].lead + windows[i].end - windows[i].start]
         return [cores[i] for i in range(len(windows))]
 
@@ -125,12 +125,18 @@ class WordEncoder:
         is_kept = [bool(self._kept) and tuple(window.pieces) in self._kept for window in windows]
         for kept in (True, False):
             numbers = [i for i, found in enumerate(is_kept) if found == kept]
-            for places in like_lengths([windows[i] for i in numbers], batch_size, self.device):
-                batch = [windows[numbers[i]] for i in places]
-                features = torch.cat([self._kept[tuple(w.pieces)] for w in batch]) if kept else self._run(batch)
-                yield [numbers[i] for i in places], features.to(self.device)
+            batches = like_lengths([windows[i] for i in numbers], batch_size, self.device)
+            while group := [[numbers[i] for i in batch] for batch in islice(batches, 4 * torch.get_num_threads())]:
+                own = [[windows[i] for i in batch] for batch in group]
+                yield from zip(group, map(self._recall, own) if kept else self._run(own), strict=True)
                 if bar is not None:
-                    bar.update(sum(window.end - window.start for window in batch))
+                    bar.update(sum(window.end - window.start for batch in own for window in batch))
+
+    def _recall(self, windows: Sequence[Window]) -> Tensor:
+        return torch.cat([self._kept[tuple(window.pieces)] for window in windows]).to(self.device)
+
+    def _run(self, batches: Sequence[Sequence[Window]]) -> Iterator[Tensor]:
+        return self.pooled([make_batch(b, self.processor, self.config.word_pooling).to(self.device) for b in batches])
 
     @contextmanager
     def _inference(self) -> Iterator[None]:

@@ -1,18 +1,22 @@
 """What a caller asks to have tagged → words and sentences, each matched with the stored example that it equals."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import regex
 
 from .examples_neighbor_tagger import Example, Mark, cut_words, trim, word_spans
+from .memory_neighbor_tagger import Memory
 from .rows_neighbor_tagger import WORD_KEYS, find_words
+from .shards_neighbor_tagger import letters_key
 from .splitting_neighbor_tagger import UNSPACED, Offsets, Splitter, join_words, sentences
 from .values_neighbor_tagger import brief, check_length, lower_keys
 
+_HABITS_FROM = 20_000  # examples, the first by id
 _TOKEN = regex.compile(rf"(?V1)[\w--[{UNSPACED}]]+|\S")
 
 Given = tuple[str, list[str] | None, list[Offsets]]
@@ -95,17 +99,18 @@ def given_words(item: Any) -> Given:
 
 
 class InputSplitter:
-    """Splits inputs the way that `examples` are split, and finds those examples in them."""
+    """Splits inputs the way that the memory's examples are split, and finds those examples in them."""
 
-    def __init__(self, examples: Sequence[Example]) -> None:
-        self.examples = examples
-        self._by_letters = defaultdict(list)
-        for number, example in enumerate(examples):
-            self._by_letters["".join(example.text.split())].append(number)
+    def __init__(self, memory: Memory) -> None:
+        self.memory = memory
+        letters = memory.column("letters").view(np.uint64)[memory.order]
+        self._numbers = np.argsort(letters)
+        self._letters = letters[self._numbers]
 
     @cached_property
     def _splitter(self) -> Splitter:
-        return Splitter.learn((e.text, e.offsets, [span[:2] for span in e.spans]) for e in self.examples)
+        examples = islice(self.memory.examples(), _HABITS_FROM)
+        return Splitter.learn((e.text, e.offsets, [span[:2] for span in e.spans]) for e in examples)
 
     def split(self, text: str, words: list[str] | None, offsets: list[Offsets], lookup: bool = True) -> Input:
         """Takes what `given_words` returns. Given words are one sentence, and stay as they are."""
@@ -123,7 +128,7 @@ class InputSplitter:
         offsets, passages = [], []
         for part, match in parts:
             ranges = [(0, len(part))]
-            if match is not None and not self.examples[match.example].is_split:
+            if match is not None and not self.memory.example(match.example).is_split:
                 ranges = sentences(text, part, (span[:2] for span in word_spans(part, match.spans)))
             passages.append(Passage([(len(offsets) + a, len(offsets) + b) for a, b in ranges], match))
             offsets += part
@@ -132,9 +137,10 @@ class InputSplitter:
     def _match(self, text: str, start: int, end: int) -> Match | None:
         """The example that equals `text[start:end]`, but for spaces that join or part no two words."""
         part = text[start:end]
-        numbers = self._by_letters.get("".join(part.split()), ())
-        for number in sorted(numbers, key=lambda number: self.examples[number].text != part):
-            example = self.examples[number]
+        key = letters_key(part)
+        numbers = self._numbers[self._letters.searchsorted(key) : self._letters.searchsorted(key, "right")].tolist()
+        for number in sorted(numbers, key=lambda number: (self.memory.example(number).text != part, number)):
+            example = self.memory.example(number)
             if _tokens(example.text) == _tokens(part):
                 theirs, ours = ([i for i, c in enumerate(t) if not c.isspace()] for t in (example.text, part))
                 moved = {at: start + here for at, here in zip(theirs, ours, strict=True)}

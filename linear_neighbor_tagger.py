@@ -17,6 +17,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if (
         _HAS_FASTER_KERNELS
         and not torch.is_grad_enabled()
+        and not torch.jit.is_tracing()
         and x.is_cpu
         and x.dtype == weight.dtype == torch.float32
         and x.numel() * len(weight) >= _SMALL_PRODUCT
@@ -43,7 +44,7 @@ def use_fast_linear(module: nn.Module) -> None:
 
 def nearest_rows(queries: Tensor, stored: Tensor, count: int) -> Tensor:
     """For each query, the `count` rows of `stored` with the largest dot product."""
-    rows = max(64, _SCORES_AT_ONCE // len(stored))
+    rows = max(64, _SCORES_AT_ONCE * (1 if stored.is_cpu else 50) // len(stored))
     return torch.cat([top_columns(linear(part, stored), min(count, len(stored))) for part in queries.split(rows)])
 
 
@@ -53,6 +54,8 @@ def top_columns(scores: Tensor, count: int) -> Tensor:
     if blocks <= 4 * count:
         return scores.topk(count).indices
     best = scores[:, : blocks * _BLOCK].unflatten(1, (_BLOCK, blocks)).amax(1).topk(count).indices
-    rest = torch.arange(blocks * _BLOCK, scores.shape[1]).expand(len(scores), -1)
-    columns = torch.cat([(best[:, :, None] + torch.arange(_BLOCK) * blocks).flatten(1), rest], dim=1)
+    rest = torch.arange(blocks * _BLOCK, scores.shape[1], device=scores.device).expand(len(scores), -1)
+    columns = torch.cat(
+        [(best[:, :, None] + torch.arange(_BLOCK, device=scores.device) * blocks).flatten(1), rest], dim=1
+    )
     return columns.gather(1, scores.gather(1, columns).topk(count).indices)

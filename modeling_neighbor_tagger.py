@@ -4,10 +4,9 @@ import copy
 import json
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, overload
 
@@ -18,6 +17,7 @@ from transformers.modeling_outputs import TokenClassifierOutput
 
 from .adapting_neighbor_tagger import MAX_WORDS, fit
 from .auditing_neighbor_tagger import AUDIT_WIDTH, claim_vectors, claims_of, findings
+from .backends_neighbor_tagger import CHECKED_EXAMPLES, BackendSlot, Run
 from .batching_neighbor_tagger import Batch
 from .card_neighbor_tagger import model_card
 from .configuration_neighbor_tagger import (
@@ -27,7 +27,7 @@ from .configuration_neighbor_tagger import (
     VECTOR_SETTINGS,
     NeighborTaggerConfig,
 )
-from .editing_neighbor_tagger import labels_of, plan_addition, plan_erasure, plan_rename, select
+from .editing_neighbor_tagger import plan_addition, plan_erasure, plan_rename, select
 from .encoders_neighbor_tagger import build_encoder, feature_size, load_encoder, quiet_transformers
 from .encoding_neighbor_tagger import Similarity, WordEncoder, progress_bar
 from .examples_neighbor_tagger import Example
@@ -35,26 +35,32 @@ from .fingerprint_neighbor_tagger import WeightWatch
 from .hub_neighbor_tagger import push
 from .inputs_neighbor_tagger import Input, example_sentences, given_inputs
 from .lessons_neighbor_tagger import Lesson, lessons_of, sample_lessons
-from .memory_neighbor_tagger import Entry, Memory, digest, entry_from_windows
+from .memory_neighbor_tagger import Memory, digest, entry_from_windows
 from .processing_neighbor_tagger import Processor, Window
-from .results_neighbor_tagger import Finding, Result
+from .results_neighbor_tagger import Finding, Result, Results
 from .rows_neighbor_tagger import RowOptions, examples_from_rows, rows_of
 from .sample_text_neighbor_tagger import SAMPLE_TEXT
+from .shards_neighbor_tagger import Entry
 from .splitting_neighbor_tagger import Offsets, Splitter
 from .state_neighbor_tagger import EditLock, Snapshot, batched_by_size
 from .storage_neighbor_tagger import HUB_OPTIONS, Contents, Visit, load, lock, matching_config, save
-from .tagging_neighbor_tagger import Request, piece_logits, tag_input
+from .tagging_neighbor_tagger import Request, piece_logits, queries_of, tag_input
 from .tags_neighbor_tagger import tag_names
 from .values_neighbor_tagger import check_choice, check_names, check_number
 
 if TYPE_CHECKING:  # transformers copies a module with the model only if this file itself imports it
+    from .cells_neighbor_tagger import CodeSearch  # noqa: F401
     from .copying_neighbor_tagger import Copy  # noqa: F401
     from .decoding_neighbor_tagger import Grammar  # noqa: F401
+    from .display_neighbor_tagger import Colours  # noqa: F401
+    from .handler import EndpointHandler  # noqa: F401
     from .index_neighbor_tagger import Index  # noqa: F401
     from .linear_neighbor_tagger import FastLinear  # noqa: F401
+    from .onnx_neighbor_tagger import OnnxEncoder  # noqa: F401
     from .pipeline_neighbor_tagger import NeighborTaggerPipeline  # noqa: F401
     from .search_neighbor_tagger import Search  # noqa: F401
     from .spans_neighbor_tagger import checked_marks  # noqa: F401
+    from .vectors_neighbor_tagger import pack  # noqa: F401
 
 logger = logging.getLogger("neighbor_tagger")
 
@@ -78,7 +84,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         self._processor: Processor
         self._snapshot = Snapshot(Memory())
         self._lock = EditLock()
-        self._watch = WeightWatch()
+        self._watches = WeightWatch(), WeightWatch()
+        self._backends = BackendSlot()
         self._visits: dict[Path, Visit] = {}
         self.post_init()
 
@@ -110,11 +117,16 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         model = cls._assemble(config, weights, processor, Memory())
         if device is not None:
             model.to(device)
-        if model.similarity is not None:
-            lines = [[line[a:b] for a, b in Splitter().words(line)] for line in SAMPLE_TEXT.strip().splitlines()]
-            windows = [window for words in lines for window in model._windows(words, [(0, len(words))])]
-            model.similarity.reset(torch.cat(model._word_encoder().features(windows)))
+        model._reset_similarity()
         return model
+
+    def _reset_similarity(self) -> None:
+        """Take the seeded projection, and the encoder's statistics on fixed text."""
+        self.config.fitted = {}
+        if self.similarity is not None:
+            lines = [[line[a:b] for a, b in Splitter().words(line)] for line in SAMPLE_TEXT.strip().splitlines()]
+            windows = [window for words in lines for window in self._windows(words, [(0, len(words))])]
+            self.similarity.reset(torch.cat(self._word_encoder().features(windows)))
 
     @classmethod
     def _assemble(
@@ -144,18 +156,29 @@ class BertForNeighborTokenCopy(PreTrainedModel):
     def tokenizer(self, tokenizer: PreTrainedTokenizerFast) -> None:
         self._processor = Processor.from_tokenizer(tokenizer)
 
+    @property
+    def backend(self) -> str:
+        """The back end that runs: `config.backend`, or "torch" if that fails its check on this machine."""
+        with self._lock:
+            self._fingerprint(thorough=False)
+            return self._backends.current.name
+
     # The memory
 
     @property
     def labels(self) -> list[str]:
         """The labels in the memory, sorted."""
-        return sorted(labels_of(self._snapshot.memory.examples.values()))
+        return sorted(self._snapshot.memory.labels)
+
+    @property
+    def num_examples(self) -> int:
+        return len(self._snapshot.memory)
 
     def list_examples(
         self, ids: str | Iterable[str] | None = None, *, label: str | None = None, source: str | None = None
     ) -> list[Example]:
         """The stored examples, in id order: all, or those with these ids, this label and this source or file."""
-        return select(self._snapshot.memory.examples, ids, label, source)
+        return select(self._snapshot.memory, ids, label, source)
 
     def add_examples(
         self,
@@ -182,8 +205,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             )
         rows = rows_of([examples] if isinstance(examples, Mapping | Example | Result) else examples)
         with self._lock:
-            stored = self._snapshot.memory.examples
-            given = examples_from_rows(rows, RowOptions(), next(iter(stored.values()), None))
+            stored = self._snapshot.memory
+            given = examples_from_rows(rows, RowOptions(), self._first_example())
             addition = plan_addition(stored, given, checked_labels, case_sensitive)
             if adapt:
                 self._adapt({**stored, **{example.id: example for example in addition.examples}}, 0, progress)
@@ -201,19 +224,16 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             raise ValueError("Say which examples to remove: give ids, label= or source=.")
         with self._lock:
             removed = [example.id for example in self.list_examples(ids, label=label, source=source)]
-            self._commit(self._snapshot.memory.edited(remove=removed))
+            self._commit(self._snapshot.memory, remove=removed)
         return removed
 
     def replace_examples(self, examples: Iterable[Example | Mapping[str, Any] | Result], **options: Any) -> list[str]:
         """Swap the task: `add_examples` into an empty memory. The encoder stays, and what was adapted is forgotten."""
         with self._lock:
             other = copy.copy(self)  # shares the encoder, so that this model changes only if all goes well
-            other._modules = {
-                **self._modules,
-                "similarity": self.similarity and self.similarity.widened(self.config.width),
-            }
+            other._modules = {**self._modules, "similarity": copy.deepcopy(self.similarity)}
             other.config, other._snapshot = copy.deepcopy(self.config), Snapshot(Memory())
-            other.config.fitted = {}
+            other._reset_similarity()
             ids = other.add_examples(examples, **options)
             self.load_state_dict(other.state_dict())
             self.config.fitted = other.config.fitted
@@ -223,19 +243,19 @@ class BertForNeighborTokenCopy(PreTrainedModel):
     def rename_label(self, old: str, new: str) -> None:
         """Rename a label in every example. If `new` exists, the two become one."""
         with self._lock:
-            self._put(plan_rename(self._snapshot.memory.examples, old, new))
+            self._put(plan_rename(self._snapshot.memory, old, new))
 
     def remove_label(self, label: str) -> None:
         """Erase a label's spans. The examples stay, with their other labels."""
         with self._lock:
-            self._put(plan_erasure(self._snapshot.memory.examples, label))
+            self._put(plan_erasure(self._snapshot.memory, label))
 
     def _put(self, examples: Sequence[Example], progress: bool = True) -> None:
         """Store `examples`, encoding only those whose words and sentences are not stored as they are."""
-        memory = self._fresh().memory
+        memory = self._fresh(examples=examples).memory
         entries, new = [], []
         for example in examples:
-            old = memory.entries.get(example.id)
+            old = memory.entry(example.id)
             if (
                 old
                 and old.example.offsets == example.offsets
@@ -244,14 +264,20 @@ class BertForNeighborTokenCopy(PreTrainedModel):
                 entries.append(Entry(example, old.edges, old.vectors))
             else:
                 new.append(example)
-        self._commit(memory.edited(put=[*entries, *self._encode(new, self._word_encoder(), progress)]))
+        self._commit(memory, [*entries, *self._encode(new, self._backend_encoder(), progress)])
 
-    def _commit(self, memory: Memory) -> None:
-        examples = memory.examples.values()
-        names = tag_names(sorted(labels_of(examples)), any(example.plain for example in examples))
+    def _commit(self, memory: Memory, put: Sequence[Entry] = (), remove: Sequence[str] = ()) -> None:
+        """Make `memory`, with these edits, the model's."""
+        if put or remove:
+            words = memory.words + sum(entry.edges[-1] for entry in put if entry.example.id not in memory)
+            memory = memory.edited(put, remove, compact=words > self.config.exact_up_to)
+        names = tag_names(sorted(memory.labels), memory.plain)
         self.config.id2label = dict(enumerate(names))
         self.config.label2id = {name: i for i, name in enumerate(names)}
-        self._snapshot = Snapshot(memory)
+        self._snapshot = Snapshot(memory, self.config.exact_up_to, self.device)
+
+    def _first_example(self) -> Example | None:
+        return next(self._snapshot.memory.examples(), None)
 
     def _encode(self, examples: Iterable[Example], encoder: WordEncoder, progress: bool = True) -> list[Entry]:
         ordered = sorted(examples, key=lambda example: example.id)
@@ -266,26 +292,41 @@ class BertForNeighborTokenCopy(PreTrainedModel):
                 vectors = iter(encoder.vectors([window for own in windows for window in own], bar=bar))
                 yield from (list(islice(vectors, len(own))) for own in windows)
 
-    def _fingerprint(self, thorough: bool = True) -> str:
-        """Of all that a word's vector depends on."""
+    def _fingerprint(self, thorough: bool = True, examples: Iterable[Example] = ()) -> str:
+        """Of all that a word's vector depends on. The back end is first checked, on `examples` or the memory's."""
         self.config.check()
+        parts = (self.encoder, self.similarity)
+        weights = [
+            part and watch.checksum(part, thorough=thorough) for part, watch in zip(parts, self._watches, strict=True)
+        ]
+        backend = self._backends.get(self.config, self.encoder, weights[0])
+        if backend.agreement is None:
+            sample = list(islice(chain(examples, self._snapshot.memory.examples()), CHECKED_EXAMPLES))
+            if windows := [lesson.window for lesson in self._lessons(sample)][:CHECKED_EXAMPLES]:
+                backend.judge(*(torch.cat(self._word_encoder(run).vectors(windows)) for run in (backend.run, None)))
         settings = [getattr(self.config, name) for name in VECTOR_SETTINGS]
-        weights = self._watch.checksum(self, thorough=thorough)
-        return digest(json.dumps([weights, self._processor.fingerprint, settings]).encode())
+        return digest(json.dumps([weights, backend.name, self._processor.fingerprint, settings]).encode())
 
-    def _fresh(self, thorough: bool = True) -> Snapshot:
+    def _fresh(self, thorough: bool = True, examples: Iterable[Example] = ()) -> Snapshot:
         """The memory, encoded again first if the weights, the tokenizer or the settings have changed."""
         with self._lock:
-            memory, fingerprint = self._snapshot.memory, self._fingerprint(thorough)
+            memory, fingerprint = self._snapshot.memory, self._fingerprint(thorough, examples)
             if memory.encoded_with != fingerprint:
                 if memory.shards:
                     logger.info("The weights or settings have changed: encoding the memory again.")
-                entries = self._encode(memory.examples.values(), self._word_encoder())
-                self._commit(Memory(encoded_with=fingerprint).edited(put=entries))
+                entries = self._encode(memory.examples(), self._backend_encoder())
+                self._commit(Memory(encoded_with=fingerprint), entries)
+            elif self._snapshot.device != self.device:
+                self._commit(memory)
             return self._snapshot
 
-    def _word_encoder(self) -> WordEncoder:
-        return WordEncoder(self.config, self.encoder, self.similarity, self._processor)
+    def _word_encoder(self, run: Run | None = None) -> WordEncoder:
+        """Over the exact encoder, unless `run` takes its place."""
+        return WordEncoder(self.config, self.encoder, self.similarity, self._processor, run)
+
+    def _backend_encoder(self) -> WordEncoder:
+        """Over the back end of the latest `_fingerprint`."""
+        return self._word_encoder(self._backends.current.run)
 
     def _windows(self, words: Sequence[str], sentences: Iterable[Offsets], stride: int | None = None) -> list[Window]:
         size, stride = self.config.window_size, self.config.stride if stride is None else stride
@@ -297,7 +338,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         """Fit the similarity to this memory, with the encoder frozen. Tags are still only copied from examples."""
         check_number("seed", seed, 0, 2**32, whole=True)
         with self._lock:
-            self._adapt(self._snapshot.memory.examples, seed, progress)
+            self._adapt(self._snapshot.memory, seed, progress)
 
     def _lessons(self, examples: Iterable[Example]) -> list[Lesson]:
         return [lesson for e in examples for lesson in lessons_of(e, self._windows(e.words, example_sentences(e)))]
@@ -310,22 +351,25 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         return not torch.equal(projection, self.similarity.seeded_projection().to(projection.dtype))
 
     @torch.no_grad()
-    def _adapt(self, by_id: Mapping[str, Example], seed: int, progress: bool) -> None:
+    def _adapt(
+        self, by_id: Mapping[str, Example], seed: int, progress: bool, encode: Callable[..., list[Entry]] | None = None
+    ) -> None:
         """Fit to these examples and make them the memory. Nothing changes before all of them are encoded."""
         if self.similarity is None:
             raise ValueError("This model compares the encoder's raw vectors, so it has no similarity to adapt.")
         if not by_id:
             raise ValueError("The memory is empty, so there is nothing to adapt to. Add examples first.")
         examples = [by_id[id] for id in sorted(by_id)]
+        self._fingerprint(examples=examples)
         lessons = sample_lessons(self._lessons(examples), MAX_WORDS)
-        encoder = self._word_encoder()
+        encoder = self._backend_encoder()
         with progress_bar(sum(len(lesson.tags) for lesson in lessons), "Encoding", progress) as bar:
             features = encoder.features([lesson.window for lesson in lessons], bar)
         encoder.similarity, settings = fit(self.similarity, lessons, features, seed, progress)
-        entries = self._encode(examples, encoder, progress)
+        entries = (encode or self._encode)(examples, encoder, progress)
         self.similarity.load_state_dict(encoder.similarity.state_dict())
         self.config.fitted = settings
-        self._commit(Memory(encoded_with=self._fingerprint()).edited(put=entries))
+        self._commit(Memory(encoded_with=self._fingerprint()), entries)
 
     @torch.no_grad()
     def audit(self, limit: int | None = 20, *, max_evidence: int = 3, progress: bool = False) -> list[Finding]:
@@ -336,9 +380,9 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             options = self.config.decode_options(well_formed=True)
             request = Request(snapshot.index, options, self.config.metric(), max_evidence=max_evidence)
             claims = claims_of(request, snapshot.search)
-            encoder = self._word_encoder()
+            encoder = self._backend_encoder()
             encoder.similarity = self.similarity and self.similarity.widened(AUDIT_WIDTH)
-            encoded = self._vectors(snapshot.index.examples, encoder, progress)
+            encoded = self._vectors(self.list_examples(), encoder, progress)
             return findings(request, claims, claim_vectors(claims, map(torch.cat, encoded)), limit) if claims else []
 
     def with_encoder(self, encoder: str | os.PathLike[str], *, adapt: bool | None = None, **settings: Any) -> Self:
@@ -410,15 +454,14 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             for passage in item.passages
             for window in self._windows(item.words, passage.sentences, stride)
         )
-        search = partial(snapshot.search.neighbors, count=request.options.num_neighbors, metric=request.metric)
         with (
             progress_bar(sum(len(item.words) for item in items), "Tagging", progress) as bar,
-            torch.autocast("cpu", enabled=False),
+            torch.autocast(self.device.type, enabled=False),
         ):
             batches = batched_by_size(windows, lambda window: len(window.pieces), _WORDS_AT_ONCE)
-            encoded = (self._word_encoder().vectors(batch, batch_size, bar) for batch in batches)
-            queries = (pair for vectors in encoded for pair in zip(vectors, search(vectors), strict=True))
-            return [tag_input(request, item, queries) for item in items]
+            encoded = (self._backend_encoder().vectors(batch, batch_size, bar) for batch in batches)
+            queries = (query for vectors in encoded for query in queries_of(request, snapshot.search, vectors))
+            return Results(tag_input(request, item, queries) for item in items)
 
     def forward(
         self, input_ids: Any = None, attention_mask: Tensor | None = None, batch: Batch | None = None, **others: Any
@@ -428,7 +471,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         For training, `batch` gives the vector of each of its words instead, with gradients.
         """
         if batch is not None:
-            features = self._word_encoder().pooled(batch)
+            [features] = self._word_encoder().pooled([batch])
             return features if self.similarity is None else self.similarity(features, batch.follows)
         if others.get("labels") is not None:
             raise TypeError("A copy tagger's loss needs neighbors. Train it with neighbor_tagger.NeighborTrainer.")
@@ -480,8 +523,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         weights: dict[str, dict[str, Tensor]] = {}
         for key, tensor in (state_dict or self.state_dict()).items():
             weights.setdefault(key.partition(".")[0], {})[key] = tensor
-        contents = Contents(self.config.to_saved_dict(), weights, self._processor, memory)
-        return save(folder, contents, model_card(name, self.config.encoder_name, memory.examples.values()), visit)
+        contents = Contents(self.config.to_saved_dict(), weights, self._processor, memory, self._backends.graphs)
+        return save(folder, contents, model_card(name, self.config.encoder_name, memory), visit)
 
     def push_to_hub(self, repo_id: str, **options: Any) -> Any:
         """Upload the model to a private repository. A public one is refused unless `private=False`.
@@ -506,6 +549,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         check_names({key: 0 for key in options if key not in ignored and key[0] != "_"}, (*SETTINGS, *HUB_OPTIONS))
         weights = {key: tensor for part in contents.weights.values() for key, tensor in part.items()}
         model = cls._assemble(config, weights, contents.processor, contents.memory, **placement)
+        model._backends = BackendSlot(contents.graphs)
         model.name_or_path = model.config.name_or_path = name
         if os.path.isdir(name):
             model._visits[Path(name, hub_options.get("subfolder") or "").resolve()] = visit

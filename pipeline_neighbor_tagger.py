@@ -8,7 +8,7 @@ from typing import Any
 from transformers import Pipeline
 
 from .configuration_neighbor_tagger import DECODE_OPTIONS
-from .values_neighbor_tagger import check_choice, check_names
+from .values_neighbor_tagger import brief, check_choice, check_names
 
 _STRATEGIES = ("none", "simple", "first", "average", "max")
 _OUTPUT_OPTIONS = ("aggregation_strategy", "ignore_labels")
@@ -38,6 +38,9 @@ class NeighborTaggerPipeline(Pipeline):
         if (strategy := options.get("aggregation_strategy")) is not None:
             options["aggregation_strategy"] = str(getattr(strategy, "value", strategy)).lower()
             check_choice("aggregation_strategy", options["aggregation_strategy"], _STRATEGIES)
+        ignored = options.get("ignore_labels", ())
+        if not isinstance(ignored, str | list | tuple | set) or not all(isinstance(label, str) for label in ignored):
+            raise ValueError(f"ignore_labels must be a list of labels, not {brief(ignored)}.")
         self.model.config.decode_options(**{name: options[name] for name in DECODE_OPTIONS if name in options})
         groups = (("is_split_into_words",), _TAG_OPTIONS, _OUTPUT_OPTIONS)
         split, tag, output = ({name: options[name] for name in names if name in options} for names in groups)

@@ -3,6 +3,10 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from .display_neighbor_tagger import STYLE, Colours, result_html
+
+_SHOWN_RESULTS = 100
+
 
 @dataclass(frozen=True)
 class Evidence:
@@ -108,6 +112,9 @@ class Result:
     in_memory: bool = False
     marginals: list[list[float]] = field(default_factory=list)
 
+    def _repr_html_(self) -> str:
+        return Results([self])._repr_html_()
+
     def to_dict(self) -> dict[str, Any]:
         """A JSON Lines row, which reads back as an example."""
         spans = [{**vars(span), "evidence": [vars(item).copy() for item in span.evidence]} for span in self.spans]
@@ -122,3 +129,12 @@ class Result:
         if self.word_evidence:
             row["word_evidence"] = [[vars(item).copy() for item in items] for items in self.word_evidence]
         return row
+
+
+class Results(list[Result]):
+    """A list of results that draws itself in a notebook."""
+
+    def _repr_html_(self) -> str:
+        colours, more = Colours(), len(self) - _SHOWN_RESULTS
+        drawn = "".join(result_html(result, colours) for result in self[:_SHOWN_RESULTS])
+        return STYLE + drawn + (f"<p>… and {more:,} more</p>" if more > 0 else "")

@@ -7,12 +7,15 @@ from setuptools import setup
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).parent
+PACKAGES = ["app", "app.server", "contrastive", "formats", "retrieval", "training"]
 EXTRAS = {
     "parquet": ["pyarrow"],
-    "train": ["accelerate", "datasets", "evaluate", "faiss-cpu", "transformers>=5"],
+    "onnx": ["onnx", "onnxruntime"],
+    "serve": ["fastapi", "uvicorn"],
+    "train": ["accelerate", "datasets", "evaluate", "transformers>=5"],
     "benchmarks": ["matplotlib"],
 }
-TOOLS = ["build", "hypothesis", "mypy", "pytest", "ruff", "seqeval"]
+TOOLS = ["build", "hypothesis", "httpx", "mypy", "playwright", "pytest", "ruff", "seqeval"]
 
 
 class BuildWithoutSetup(build_py):
@@ -31,9 +34,10 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.11",
     package_dir={"neighbor_tagger": "."},
-    packages=["neighbor_tagger", *(f"neighbor_tagger.{path.parent.name}" for path in ROOT.glob("*/__init__.py"))],
-    package_data={"neighbor_tagger": ["py.typed", "examples/*"]},
+    packages=["neighbor_tagger", *(f"neighbor_tagger.{name}" for name in PACKAGES)],
+    package_data={"neighbor_tagger": ["py.typed", "examples/*"], "neighbor_tagger.app.server": ["page/*"]},
     install_requires=[
+        "faiss-cpu",
         "filelock>=3.15",
         "huggingface_hub",
         "numpy",

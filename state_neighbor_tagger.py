@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import TypeVar
 
+import torch
+
 from .index_neighbor_tagger import Index
 from .inputs_neighbor_tagger import InputSplitter
 from .memory_neighbor_tagger import Memory
@@ -16,20 +18,23 @@ Item = TypeVar("Item")
 class Snapshot:
     """One state of the memory. An edit replaces the snapshot in one assignment; the rest is built on first use."""
 
-    def __init__(self, memory: Memory) -> None:
-        self.memory = memory
+    def __init__(self, memory: Memory, exact_up_to: int = 0, device: torch.device | str = "cpu") -> None:
+        self.memory, self.exact_up_to, self.device = memory, exact_up_to, torch.device(device)
 
     def __deepcopy__(self, _: object) -> "Snapshot":
         return self  # it never changes, so copies of a model share it
 
+    def __reduce__(self) -> tuple[type["Snapshot"], tuple[Memory, int, torch.device]]:
+        return Snapshot, (self.memory, self.exact_up_to, self.device)
+
     @cached_property
     def index(self) -> Index:
-        if not self.memory.entries:
+        if not self.memory:
             raise ValueError(
                 "The memory is empty, so there is nothing to copy tags from. "
                 "Add examples with `neighbor-tagger add` or model.add_examples(...)."
             )
-        return Index(list(self.memory.entries.values()))
+        return Index(self.memory, self.exact_up_to, self.device)
 
     @cached_property
     def search(self) -> Search:
@@ -37,7 +42,7 @@ class Snapshot:
 
     @cached_property
     def splitter(self) -> InputSplitter:
-        return InputSplitter(self.index.examples)
+        return InputSplitter(self.memory)
 
 
 class EditLock:

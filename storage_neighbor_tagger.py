@@ -20,26 +20,34 @@ from transformers.utils import cached_file, extract_commit_hash
 from .card_neighbor_tagger import updated_card
 from .configuration_neighbor_tagger import DECODE_OPTIONS, NeighborTaggerConfig
 from .fingerprint_neighbor_tagger import checksum
-from .memory_neighbor_tagger import Memory, Shard, digest
+from .memory_neighbor_tagger import Memory, digest
 from .processing_neighbor_tagger import Processor
+from .shards_neighbor_tagger import Shard
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-CONTENT_FILE = re.compile(r"(encoder|similarity|tokenizer|examples|vectors)-[0-9a-f]{16}\.(json|safetensors)")
+CONTENT_FILE = re.compile(
+    r"(encoder|similarity|tokenizer|backend|examples|vectors)-[0-9a-f]{16}\.(json|safetensors|onnx)"
+)
 HUB_OPTIONS = ("revision", "token", "cache_dir", "subfolder", "local_files_only", "force_download", "proxies")
 _PARTIAL = ".neighbor-tagger.partial"
 _LOCK = ".neighbor-tagger.lock"
+_REWRITTEN = b"# neighbor-tagger rewrites this file on every save. To keep changes of your own, delete this line."
 _ATTEMPTS = 5  # to read a folder that others keep saving to
 
 
 @dataclass(frozen=True)
 class Contents:
-    """All that a folder holds. `weights` has the tensors of each part of the model, by the part's name."""
+    """All that a folder holds. `weights` has the tensors of each part of the model, by the part's name.
+
+    `graphs` has the ONNX graph, if there is one, by what it was made from.
+    """
 
     config: dict[str, Any]
     weights: dict[str, dict[str, Tensor]]
     processor: Processor
     memory: Memory
+    graphs: dict[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -96,6 +104,18 @@ def _replace_bytes(path: Path, content: bytes) -> None:
         _replace(path, lambda partial: partial.write_bytes(content))
 
 
+def _replace_unless_edited(path: Path, content: bytes) -> None:
+    """For a file that users may have of their own. Ours say in their first line that they are rewritten."""
+    if not path.is_file() or path.read_bytes().startswith(_REWRITTEN):
+        _replace_bytes(path, content)
+
+
+def _requirements(backend: str) -> bytes:
+    """What a Hub endpoint must install, beside the torch and transformers that it has."""
+    names = [b"faiss-cpu", b"filelock>=3.15", *([b"onnx", b"onnxruntime"] if backend in ("onnx", "int8") else [])]
+    return b"\n".join([_REWRITTEN, *names, b""])
+
+
 def _sync_names(folder: Path) -> None:
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
@@ -127,13 +147,19 @@ def save(folder: Path, contents: Contents, card: str, visit: Visit | None) -> Vi
                 "weights": {part: files.add_weights(part, tensors) for part, tensors in contents.weights.items()},
                 "tokenizer": files.add_bytes("tokenizer", "json", lambda: tokenizer),
                 "special_tokens": contents.processor.special_tokens,
+                "graphs": {
+                    key: files.add_bytes("backend", "onnx", graph.__bytes__) for key, graph in contents.graphs.items()
+                },
                 "encoded_with": contents.memory.encoded_with,
                 "shards": [files.add_shard(shard) for shard in contents.memory.shards],
             }
         )
         modeling = Path(__file__).with_name("modeling_neighbor_tagger.py")
         for code in sorted({modeling, *map(Path, get_relative_import_files(modeling))}):
-            _replace_bytes(folder / code.name, code.read_bytes())
+            (_replace_unless_edited if code.name == "handler.py" else _replace_bytes)(
+                folder / code.name, code.read_bytes()
+            )
+        _replace_unless_edited(folder / "requirements.txt", _requirements(config["backend"]))
         # For other programs, such as AutoTokenizer; the model itself reads the copy that the manifest names.
         _replace_bytes(folder / "tokenizer.json", tokenizer)
         tokenizer_config = {"tokenizer_class": "PreTrainedTokenizerFast", **contents.processor.special_tokens}
@@ -196,8 +222,8 @@ class _Writer:
 
     def add_shard(self, shard: Shard) -> dict[str, str]:
         for kind, suffix, dump in (
-            ("examples", "json", shard.dump_examples),
-            ("vectors", "safetensors", shard.dump_vectors),
+            ("examples", "json", lambda: shard.lines),
+            ("vectors", "safetensors", lambda: safetensors.torch.save(shard.table)),
         ):
             known = shard.files.get(kind)
             shard.files[kind] = self.add_bytes(kind, suffix, dump, known if known and self._is_there(known) else None)
@@ -270,16 +296,22 @@ class _Reader:
             raise self._damaged(file, "does not match its checksum")
         return content
 
-    def _weights(self, file: str) -> dict[str, Tensor]:
-        """Weights that another program wrote carry no checksum. They load, and the memory is encoded again."""
+    def _tensors(self, file: str) -> tuple[dict[str, Tensor], dict[str, str]]:
+        """Mapped into memory, not read."""
         try:
             with safe_open(self._path(file), "pt") as stored:
-                tensors, metadata = (
-                    {key: stored.get_tensor(key) for key in list(stored.keys())},
-                    stored.metadata() or {},
-                )
+                return {key: stored.get_tensor(key) for key in list(stored.keys())}, stored.metadata() or {}
         except SafetensorError as error:
             raise self._damaged(file, f"cannot be read ({error})") from None
+
+    def _table(self, file: str) -> dict[str, Tensor]:
+        """A compact shard's table stays mapped and unchecked, since tagging reads only a little of it."""
+        table = self._tensors(file)[0]
+        return table if "cell_keys" in table else safetensors.torch.load(self._bytes(file))
+
+    def _weights(self, file: str) -> dict[str, Tensor]:
+        """Weights that another program wrote carry no checksum. They load, and the memory is encoded again."""
+        tensors, metadata = self._tensors(file)
         if "checksum" in metadata and metadata["checksum"] != checksum(tensors):
             raise self._damaged(file, "does not match its checksum")
         return tensors
@@ -292,15 +324,13 @@ class _Reader:
                     f"{self.name} has format version {manifest['format_version']}, and this code reads up to "
                     f"{FORMAT_VERSION}. Upgrade neighbor-tagger."
                 )
-            shards = tuple(
-                Shard.load(self._bytes(files["examples"]), self._bytes(files["vectors"]), files)
-                for files in manifest["shards"]
-            )
+            shards = tuple(Shard(self._bytes(f["examples"]), self._table(f["vectors"]), f) for f in manifest["shards"])
             return Contents(
                 config={**manifest["config"], "saved_as": manifest["config"]["saved_as"]},
                 weights={part: self._weights(file) for part, file in manifest["weights"].items()},
                 processor=Processor(self._bytes(manifest["tokenizer"]).decode(), manifest["special_tokens"]),
                 memory=Memory(shards, manifest["encoded_with"]),
+                graphs={key: self._bytes(file) for key, file in manifest["graphs"].items()},
             )
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise self._damaged(MANIFEST, f"is not a valid manifest ({type(error).__name__}: {error})") from None

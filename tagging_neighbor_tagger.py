@@ -2,17 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
 
 from .configuration_neighbor_tagger import DecodeOptions, Metric
-from .copying_neighbor_tagger import Copy, copy_from
+from .copying_neighbor_tagger import Copy, copy_from, copy_marginals
 from .decoding_neighbor_tagger import Floats, Grammar, Ints, best_tags, cheapest_pieces, piece_source
 from .examples_neighbor_tagger import word_spans
 from .index_neighbor_tagger import Index
 from .inputs_neighbor_tagger import Input, Match
 from .results_neighbor_tagger import Evidence, Result, Segment, Span
+from .search_neighbor_tagger import Search
 from .tags_neighbor_tagger import spans_from_tags, tags_from_spans
 
 
@@ -33,8 +36,33 @@ class Request:
         object.__setattr__(self, "grammar", Grammar(self.index.tag_names, well_formed))
 
 
-def tag_input(request: Request, item: Input, windows: Iterator[tuple[Tensor, Ints]]) -> Result:
-    """Tag one input. `windows` gives the vectors and neighbors of each of its windows in turn."""
+class Query(NamedTuple):
+    """The vectors of an input window's words and its neighbors; and its marginals, if nothing more will be needed."""
+
+    vectors: Tensor
+    neighbors: Ints
+    marginals: Floats | None
+
+
+def queries_of(request: Request, search: Search, vectors: Sequence[Tensor]) -> Iterator[Query]:
+    """A query for each window, from the vectors of many."""
+    found = search.neighbors(vectors, request.options.num_neighbors, request.metric)
+    neighbors = [_with_opener(request, windows) for windows in found]
+    if request.explain or request.options.decode == "dp":
+        return map(Query, vectors, neighbors, repeat(None))
+    return map(Query, vectors, neighbors, copy_marginals(request.index, vectors, neighbors, request.metric))
+
+
+def _with_opener(request: Request, neighbors: Ints) -> Ints:
+    """A window can lie wholly inside a long span. If every neighbor does, add one where such a span starts."""
+    index, starts = request.index, request.index.window_edges[neighbors]
+    if request.grammar.is_inside[index.tags[starts]].all():
+        return np.union1d(neighbors, index.word_windows[index.span_starts[starts[:1]]])
+    return neighbors
+
+
+def tag_input(request: Request, item: Input, windows: Iterator[Query]) -> Result:
+    """Tag one input. `windows` gives the query of each of its windows in turn."""
     in_memory = bool(item.passages) and all(passage.match for passage in item.passages)
     result = Result(item.text, item.words, item.offsets, [], [], [], [], [], in_memory)
     for passage in item.passages:
@@ -44,7 +72,7 @@ def tag_input(request: Request, item: Input, windows: Iterator[tuple[Tensor, Int
             own, covered = [], start
             while covered < end:
                 own.append(next(windows))
-                covered += len(own[-1][0])
+                covered += len(own[-1].vectors)
             _Sentence(request, result, start, own, known and known.part(start - first, end - first)).tag()
     return result
 
@@ -63,7 +91,7 @@ class _Known:
         numbered = word_spans(offsets, [span._replace(label=str(i)) for i, span in enumerate(match.spans)])
         spans = [(start, end, match.spans[int(i)].label) for start, end, i in numbered]
         tags = np.array([index.tag_ids.get(tag, -1) for tag in tags_from_spans(spans, len(offsets), index.plain)])
-        stored = index.examples[match.example].word_spans
+        stored = index.example(match.example).word_spans
         origins = np.full(len(offsets), -1)
         for start, end, i in numbered:
             origins[start:end] = index.example_edges[match.example] + stored[int(i)][0]
@@ -84,7 +112,7 @@ class _Known:
     def impose(self, index: Index, marginals: Floats) -> None:
         """Make `marginals` certain about every label that the example was checked for."""
         if not index.plain:
-            is_open = ~np.array(index.checked_mask(index.examples[self.example].checked_labels), dtype=bool)
+            is_open = ~np.array(index.checked_mask(index.example(self.example).checked_labels), dtype=bool)
             marginals[:, 1:] *= is_open.repeat(2)
             marginals[:, 0] = np.maximum(1 - marginals[:, 1:].sum(axis=1), 1e-30)
         tagged = np.flatnonzero(self.origins >= 0)
@@ -96,31 +124,28 @@ class _Sentence:
     """Tags the sentence that starts at the word `first` of `result`, and appends to its lists."""
 
     def __init__(
-        self, request: Request, result: Result, first: int, windows: list[tuple[Tensor, Ints]], known: _Known | None
+        self, request: Request, result: Result, first: int, windows: list[Query], known: _Known | None
     ) -> None:
         self.request, self.index, self.options = request, request.index, request.options
         self.result, self.first, self.windows, self.known = result, first, windows, known
-        self.edges = np.cumsum([0, *(len(vectors) for vectors, _ in windows)])
+        self.edges = np.cumsum([0, *(len(window.vectors) for window in windows)])
         self._latest: tuple[int, Copy] | None = None
 
     def _copy(self, window: int) -> Copy:
         """Only the latest is kept: those of a very long sentence would not fit in memory together."""
         if self._latest is None or self._latest[0] != window:
-            vectors, neighbors = self.windows[window]
+            vectors, neighbors, _ = self.windows[window]
             if self.known is not None:
                 neighbors = np.union1d(neighbors, self.known.windows_near(self.index, self.edges[window]))
-            self._latest = window, copy_from(self.index, vectors, self._with_opener(neighbors), self.request.metric)
+            self._latest = window, copy_from(self.index, vectors, neighbors, self.request.metric)
         return self._latest[1]
 
-    def _with_opener(self, neighbors: Ints) -> Ints:
-        """A window can lie wholly inside a long span. If every neighbor does, add one where such a span starts."""
-        starts = self.index.window_edges[neighbors]
-        if self.request.grammar.is_inside[self.index.tags[starts]].all():
-            return np.union1d(neighbors, self.index.word_windows[self.index.span_starts[starts[:1]]])
-        return neighbors
+    def _marginals(self, window: int) -> Floats:
+        ready = self.windows[window].marginals
+        return self._copy(window).marginals if ready is None or self.known is not None else ready
 
     def tag(self) -> None:
-        marginals = np.concatenate([self._copy(window).marginals for window in range(len(self.windows))])
+        marginals = np.concatenate([self._marginals(window) for window in range(len(self.windows))])
         blank = [i for i, (a, b) in enumerate(self.result.offsets[self.first : self.first + len(marginals)]) if a == b]
         if blank and not self.index.plain:
             marginals[blank] = np.eye(1, marginals.shape[1])
@@ -166,7 +191,7 @@ class _Sentence:
         chosen = np.empty(len(marginals), dtype=np.int64)
         for window, (first, last) in enumerate(zip(self.edges, self.edges[1:].tolist(), strict=False)):
             copy = self._copy(window)
-            tags, follows = self.index.tags[copy.positions], self.index.follows[copy.positions]
+            tags, follows = self.index.tags[copy.positions], self.index.follows(copy.positions)
             before = chosen[first - 1] if first else grammar.start
             chosen[first:last], starts = cheapest_pieces(marginals[first:last], grammar, tags, follows, cost, before)
             for start, end in zip(starts, [*starts[1:], last - first], strict=True):

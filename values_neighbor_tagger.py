@@ -1,6 +1,7 @@
 """Checks on single values that users give, and their limits."""
 
 import difflib
+import importlib
 import math
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -8,6 +9,7 @@ from typing import Any
 
 MAX_TEXT_LENGTH = 10_000_000
 MAX_LABEL_LENGTH = 200
+BACKENDS = ("torch", "bf16", "onnx", "int8")
 
 
 def clean_label(label: object) -> str:
@@ -18,6 +20,16 @@ def clean_label(label: object) -> str:
     if len(label) > MAX_LABEL_LENGTH or any(unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") for c in label):
         raise ValueError(f"the label {brief(label)} must be one line of at most {MAX_LABEL_LENGTH} characters")
     return unicodedata.normalize("NFC", label)
+
+
+def optional_module(name: str, extra: str | None) -> Any:
+    """Import a library that only some features need. `extra` is the extra of this package that installs it."""
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        remedy = f"pip install {'faiss-cpu' if name == 'faiss' else name}"
+        remedy += f', or install neighbor-tagger with the extra "{extra}"' if extra else ""
+        raise ModuleNotFoundError(f"This needs {name}, which is not installed: {remedy}.", name=name) from error
 
 
 def check_length(text: str) -> None:

@@ -6,10 +6,15 @@ from typing import Any
 from .. import __version__
 from ..formats.options import ANNOTATION_CHOICES, FORMATS, TEXT_FORMATS
 from ..tags_neighbor_tagger import SCHEMES
+from ..values_neighbor_tagger import BACKENDS
 
 
 def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(name) for name in _names(text)]
 
 
 # Options that go to `read_examples` and to `tag` under their own names.
@@ -29,6 +34,11 @@ DECODING: dict[str, dict[str, Any]] = {
     "num_neighbors": {"type": int, "metavar": "N", "help": "how many stored sentences to copy from"},
     "well_formed": {"action": argparse.BooleanOptionalAction, "help": "let I-x follow only B-x or I-x"},
     "min_score": {"type": float, "metavar": "P", "help": "leave out spans with a lower score"},
+}
+RUNNING: dict[str, dict[str, Any]] = {
+    "backend": {"choices": BACKENDS, "help": "what runs the encoder; int8 is the fastest on a CPU, and bf16 on a GPU"},
+    "exact_up_to": {"type": int, "metavar": "WORDS", "help": "a larger memory is compact, and searched approximately"},
+    "endpoint_evidence": {"action": argparse.BooleanOptionalAction, "help": "let a Hub endpoint quote stored examples"},
 }
 
 
@@ -58,6 +68,16 @@ def _add_selection(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--source", help="the examples from this file, or with this source")
 
 
+def _add_tagging(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--lines", action="store_true", help="each line of a text file is an input of its own")
+    parser.add_argument("--text-column", metavar="NAME", help="the column or field with the text (default: text)")
+    parser.add_argument("--input-format", choices=TEXT_FORMATS, help="default: by the file's name and content")
+    parser.add_argument("--encoding", **READING["encoding"])
+    parser.add_argument("--explain", action="store_true", help="give the examples that each span was copied from")
+    parser.add_argument("--explain-words", action="store_true", help="the same for every word, tagged or not")
+    _add_group(parser, "decode options", DECODING)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="neighbor-tagger", description="Tag text by copying tags from similar labelled examples."
@@ -85,7 +105,13 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--no-adapt", action="store_true", help="do not fit the similarity to the examples")
     sub.add_argument("--overwrite", action="store_true", help="replace the model that MODEL holds")
     _add_reading(sub)
-    _add_group(sub, "decode options to save as the model's defaults", DECODING)
+    sub.add_argument(
+        "--layers", type=_numbers, metavar="N,...", help="the encoder layers to use; higher ones are dropped"
+    )
+    _add_group(sub, "settings to save with the model", RUNNING | DECODING)
+
+    sub = command("set", "change the settings that are saved with a model")
+    _add_group(sub, "settings", RUNNING | DECODING)
 
     sub = command("add", "add examples, or correct stored ones")
     sub.add_argument("files", nargs="+", metavar="FILE", help="labelled files; - is standard input")
@@ -118,17 +144,29 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command("tag", "tag text", readable)
     sub.add_argument("files", nargs="*", metavar="FILE", help="text, JSON Lines, CSV or Parquet; - is standard input")
     sub.add_argument("--text", action="append", default=[], help="a text to tag; may be repeated")
-    sub.add_argument("--lines", action="store_true", help="each line of a text file is an input of its own")
-    sub.add_argument("--text-column", metavar="NAME", help="the column or field with the text (default: text)")
-    sub.add_argument("--input-format", choices=TEXT_FORMATS, help="default: by the file's name and content")
-    sub.add_argument("--encoding", **READING["encoding"])
     sub.add_argument(
-        "--format", choices=("jsonl", "conll", "csv", "text"), help="default: text in a terminal, else jsonl"
+        "--format", choices=("jsonl", "conll", "csv", "html", "text"), help="default: text in a terminal, else jsonl"
     )
     sub.add_argument("-o", "--output", metavar="FILE", help="default: standard output")
-    sub.add_argument("--explain", action="store_true", help="give the examples that each span was copied from")
-    sub.add_argument("--explain-words", action="store_true", help="the same for every word, tagged or not")
-    _add_group(sub, "decode options", DECODING)
+    _add_tagging(sub)
+
+    sub = command("bulk", "tag many files into one, in several processes, and resume if stopped", readable)
+    sub.add_argument("files", nargs="+", metavar="FILE", help="text, JSON Lines, CSV or Parquet")
+    sub.add_argument("-o", "--output", required=True, metavar="FILE", help="finished parts wait in FILE.parts")
+    sub.add_argument("--format", choices=("jsonl", "conll"), help="default: by the file's name, or jsonl")
+    sub.add_argument(
+        "--part-size", type=int, default=100_000, metavar="N", help="characters in a part (default: 100000)"
+    )
+    _add_tagging(sub)
+
+    sub = command("serve", "answer requests, and serve a page to review and correct tags", readable)
+    sub.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000; 0 takes any free one")
+    sub.add_argument("--host", default="127.0.0.1", help="any address but loopback needs a token (default: 127.0.0.1)")
+    sub.add_argument("--token", help="what callers must send; better given as NEIGHBOR_TAGGER_TOKEN")
+    sub.add_argument("--new", action="store_true", help="first make MODEL, with an empty memory")
+    sub.add_argument("--encoder", metavar="NAME", help=f"with --new: {encoder}")
+    sub.add_argument("--max-bytes", type=int, default=5_000_000, metavar="N", help="of a request (default: 5000000)")
+    sub.add_argument("--max-queue", type=int, default=256, metavar="N", help="waiting requests (default: 256)")
 
     sub = command("evaluate", "measure a model on a labelled file", readable)
     sub.add_argument("files", nargs="*", metavar="FILE", help="labelled files")

@@ -11,7 +11,9 @@ from .arguments import build_parser
 from .terminal import printable
 
 _MODULES = {
+    "bulk": "bulk_command",
     "demo": "demo",
+    "serve": "serve_command",
     "tag": "tag_command",
     "evaluate": "inspect_commands",
     "audit": "inspect_commands",
@@ -54,7 +56,7 @@ def reporting(work: Callable[[], None]) -> int:
     except BrokenPipeError:  # as under `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ModuleNotFoundError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..editing_neighbor_tagger import listed
-from .arguments import DECODING, chosen
+from .arguments import DECODING, RUNNING, chosen
 from .loading import edit_model, new_model, open_model, read_files
 
 if TYPE_CHECKING:
@@ -16,35 +16,44 @@ logger = logging.getLogger("neighbor_tagger")
 
 
 def _report(done: str, model: "BertForNeighborTokenCopy", arguments: Namespace) -> None:
-    count = len(model.list_examples())
+    count = model.num_examples
     logger.info("%s. %s holds %s example(s), with %s.", done, arguments.model, f"{count:,}", listed(model.labels))
 
 
-def _check_new_folder(arguments: Namespace) -> None:
-    folder = Path(arguments.model)
+def check_new_folder(name: str, remedy: str, overwrite: bool = False) -> None:
+    folder = Path(name)
     if folder.is_file():
         raise FileExistsError(f"{folder} is a file. MODEL is the folder to make the model in.")
-    if (folder / "manifest.json").exists() and not arguments.overwrite:
-        raise FileExistsError(f"{folder} holds a model. Add to it with `neighbor-tagger add`, or pass --overwrite.")
+    if (folder / "manifest.json").exists() and not overwrite:
+        raise FileExistsError(f"{folder} holds a model. {remedy}")
 
 
 def run_build(arguments: Namespace) -> None:
-    _check_new_folder(arguments)
+    remedy = "Add to it with `neighbor-tagger add`, or pass --overwrite."
+    check_new_folder(arguments.model, remedy, arguments.overwrite)
     examples = read_files(arguments.examples, arguments)
-    model = new_model(arguments, preset=arguments.preset, **chosen(arguments, DECODING))
+    model = new_model(arguments, preset=arguments.preset, **chosen(arguments, {"layers": None, **RUNNING, **DECODING}))
     adapt = not arguments.no_adapt and model.similarity is not None
     model.add_examples(examples, checked_labels=arguments.labels, case_sensitive=arguments.case_sensitive, adapt=adapt)
-    _check_new_folder(arguments)
+    check_new_folder(arguments.model, remedy, arguments.overwrite)
     model.save_pretrained(arguments.model)
     _report("Built", model, arguments)
+
+
+def run_set(arguments: Namespace) -> None:
+    if not (settings := chosen(arguments, RUNNING | DECODING)):
+        raise ValueError("Say what to set, such as --backend int8. `neighbor-tagger set --help` lists the settings.")
+    with edit_model(arguments) as model:
+        model.config.update(settings)
+    _report("Set " + ", ".join(f"{name} to {value}" for name, value in settings.items()), model, arguments)
 
 
 def run_add(arguments: Namespace) -> None:
     examples = read_files(arguments.files, arguments)
     with edit_model(arguments) as model:
-        before = len(model.list_examples())
+        before = model.num_examples
         ids = model.add_examples(examples, checked_labels=arguments.labels, case_sensitive=arguments.case_sensitive)
-    added = len(model.list_examples()) - before
+    added = model.num_examples - before
     stored = len(set(ids)) - added
     _report(f"Added {added:,} example(s)" + (f"; {stored:,} were there already" if stored else ""), model, arguments)
 

@@ -36,6 +36,7 @@ def run_info(arguments: Namespace) -> None:
         "kind": "plain tags" if plain else "spans",
         "encoder": model.config.encoder_name,
         "adapted": model.is_adapted,
+        "backend": model.config.backend,
         "layers": model.config.layers,
         **vars(model.config.decode_options()),
     }

@@ -4,9 +4,11 @@ import os
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from queue import Empty, Queue
 from threading import Thread
+from typing import Any
 
 from ..formats.files import STANDARD_INPUT
 from ..formats.reading import check_readable
@@ -21,20 +23,24 @@ _QUEUED_INPUTS = 64
 _PAUSE = 0.1  # seconds without input after which what has come is tagged
 
 
-def run_tag(arguments: Namespace) -> None:
-    paths = arguments.files or ([] if arguments.text else [STANDARD_INPUT])
-    if not arguments.files and not arguments.text and sys.stdin.isatty():
-        raise ValueError('Give something to tag: files, --text "...", or - for standard input.')
+def check_files(paths: list[str], output: str | None) -> None:
     for path in paths:
         if " " in path and not os.path.exists(path):
             raise FileNotFoundError(f"There is no file {path!r}. To tag those words, put --text before them.")
         check_readable(path)
-        if (
-            arguments.output
-            and all(map(os.path.exists, (path, arguments.output)))
-            and os.path.samefile(path, arguments.output)
-        ):
+        if output and all(map(os.path.exists, (path, output))) and os.path.samefile(path, output):
             raise ValueError(f"The output would replace the input {path}. Choose another --output.")
+
+
+def tag_options(arguments: Namespace) -> dict[str, Any]:
+    return {"explain": "words" if arguments.explain_words else arguments.explain, **chosen(arguments, DECODING)}
+
+
+def run_tag(arguments: Namespace) -> None:
+    paths = arguments.files or ([] if arguments.text else [STANDARD_INPUT])
+    if not arguments.files and not arguments.text and sys.stdin.isatty():
+        raise ValueError('Give something to tag: files, --text "...", or - for standard input.')
+    check_files(paths, arguments.output)
     suffix = Path(arguments.output or "").suffix.lower().lstrip(".")
     format = arguments.format or (suffix if suffix in RESULT_WRITERS else None)
     if format == "text" and arguments.output:
@@ -45,12 +51,12 @@ def run_tag(arguments: Namespace) -> None:
         return
     if format == "conll" and (arguments.explain or arguments.explain_words):
         raise ValueError("Columns have no room for evidence. Use --format jsonl with --explain.")
+    options = {"quotes": arguments.explain or arguments.explain_words} if format == "html" else {}
     with open_output(arguments.output) as file:
-        RESULT_WRITERS[format or "jsonl"](_tagged(arguments, paths, progress=not file.isatty()), file)
+        RESULT_WRITERS[format or "jsonl"](_tagged(arguments, paths, progress=not file.isatty()), file, **options)
 
 
-def _texts(arguments: Namespace, paths: list[str]) -> Iterator[Text]:
-    yield from (Text(text, {}) for text in arguments.text)
+def input_texts(arguments: Namespace, paths: list[str]) -> Iterator[Text]:
     for path in paths:
         yield from read_texts(path, arguments.input_format, arguments.encoding, arguments.text_column, arguments.lines)
 
@@ -59,10 +65,10 @@ def _tagged(arguments: Namespace, paths: list[str], progress: bool) -> Iterator[
     from ..encoding_neighbor_tagger import progress_bar
 
     model = open_model(arguments)
-    options = {"explain": "words" if arguments.explain_words else arguments.explain, **chosen(arguments, DECODING)}
+    options = tag_options(arguments)
     model.tag([], **options)  # refuses a bad option or an empty memory, even if no input comes
     with progress_bar(None, "Tagged", progress, unit=" texts") as bar:
-        for batch in _batches(_texts(arguments, paths)):
+        for batch in _batches(chain((Text(text, {}) for text in arguments.text), input_texts(arguments, paths))):
             results = model.tag([text.item for text in batch], progress=True, **options)
             yield from zip((text.fields for text in batch), results, strict=True)
             bar.update(len(batch))

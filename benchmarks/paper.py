@@ -17,6 +17,7 @@ from neighbor_tagger.training.evaluation import score
 
 BASE = "google-bert/bert-base-cased"
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+HAS_BF16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
 TASKS: dict[str, tuple[str, Any]] = {
     "ner": ("conll2003/{}.txt", 4),
     "chunks": ("conll2003/{}.txt", 3),
@@ -24,8 +25,14 @@ TASKS: dict[str, tuple[str, Any]] = {
     "xpos": ("ewt/{}.conllu", "xpos"),
     **{domain: (f"crossner/{domain}/{{}}.txt", 2) for domain in DOMAINS},
 }
-EPOCHS = {"ner": 3}
-FEW_EXAMPLES = {"num_train_epochs": 10, "per_device_train_batch_size": 4}
+EPOCHS = {"ner": 1, "upos": 0.4, "xpos": 0.4, "chunks": 0.3}
+FEW_EXAMPLES = {
+    "num_train_epochs": 10,
+    "per_device_train_batch_size": 4,
+    "learning_rate": 8e-5,
+    "train_sampling_strategy": "random",
+    "dropout": None,
+}
 COSTS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5)
 LIVE_STEPS = 50
 
@@ -36,12 +43,14 @@ def split(bench: Bench, task: str, name: str) -> list[Example]:
 
 
 def arguments(bench: Bench, name: str, **options: Any) -> TrainingArguments:
-    has_bf16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
     defaults = {
         "num_train_epochs": 1,
-        "per_device_train_batch_size": 16,
+        "per_device_train_batch_size": 32,
+        "learning_rate": 1e-4,
+        "train_sampling_strategy": "group_by_length",
+        "save_steps": 150,
         "warmup_steps": 0.06,
-        "bf16": has_bf16,
+        "bf16": HAS_BF16,
         "use_cpu": DEVICE == "cpu",
         "save_total_limit": 1,
         "logging_strategy": "no",
@@ -51,20 +60,27 @@ def arguments(bench: Bench, name: str, **options: Any) -> TrainingArguments:
     return TrainingArguments(str(bench.output / name), **{**defaults, **options})
 
 
+def untrained(encoder: str = BASE, **settings: Any) -> BertForNeighborTokenCopy:
+    defaults = {"device": DEVICE, "backend": "bf16" if HAS_BF16 else "torch"}
+    return BertForNeighborTokenCopy.from_encoder(encoder, **{**defaults, **settings})
+
+
 def trainer(
     model: BertForNeighborTokenCopy, examples: Sequence[Example], args: TrainingArguments, **neighbors: Any
 ) -> NeighborTrainer:
-    made = NeighborTrainer(model, args, examples, neighbor_args=NeighborArguments(**neighbors))
+    made = NeighborTrainer(model, args, examples, neighbor_args=NeighborArguments(**{"dropout": 0, **neighbors}))
     made.remove_callback(PrinterCallback)
     return made
 
 
-def trained(bench: Bench, name: str, task: str, settings: dict[str, Any], **options: Any) -> BertForNeighborTokenCopy:
+def trained(
+    bench: Bench, name: str, task: str, settings: dict[str, Any], dropout: float | None = 0, **options: Any
+) -> BertForNeighborTokenCopy:
     """The model kept under `name`, trained first if need be. A stopped run goes on from its last checkpoint."""
     folder = bench.output / name
     if not (folder / "manifest.json").exists():
-        model = BertForNeighborTokenCopy.from_encoder(device=DEVICE, **settings)
-        run = trainer(model, split(bench, task, "train"), arguments(bench, name, **options))
+        model = untrained(**settings)
+        run = trainer(model, split(bench, task, "train"), arguments(bench, name, **options), dropout=dropout)
         run.train(last_checkpoint(str(folder)) is not None)
         run.save_model()
     return BertForNeighborTokenCopy.from_pretrained(folder).to(DEVICE)
@@ -73,12 +89,12 @@ def trained(bench: Bench, name: str, task: str, settings: dict[str, Any], **opti
 def trained_on(bench: Bench, task: str) -> BertForNeighborTokenCopy:
     if task in DOMAINS:
         return trained(bench, f"trained-{task}", task, {"encoder": DEFAULT_ENCODER}, **FEW_EXAMPLES)
-    return trained(bench, f"trained-{task}", task, {"encoder": BASE}, num_train_epochs=EPOCHS.get(task, 1))
+    return trained(bench, f"trained-{task}", task, {}, num_train_epochs=EPOCHS[task])
 
 
 def moved(bench: Bench, source: str | None, target: str) -> BertForNeighborTokenCopy:
     """The encoder trained on `source`, or an untrained one, with the target's examples and nothing fitted."""
-    model = trained_on(bench, source) if source else BertForNeighborTokenCopy.from_encoder(BASE, device=DEVICE)
+    model = trained_on(bench, source) if source else untrained()
     model.replace_examples(split(bench, target, "train"))
     return model
 
@@ -114,7 +130,7 @@ def ner(bench: Bench) -> None:
 
 
 def ner_paper_preset(bench: Bench) -> None:
-    build = partial(trained, bench, "trained-paper-preset", "ner", {"encoder": BASE, "preset": "paper"})
+    build = partial(trained, bench, "trained-paper-preset", "ner", {"preset": "paper"})
     print_rows({"CoNLL NER, the paper's preset": tested(bench, "preset", "ner", build)})
 
 
@@ -184,13 +200,19 @@ def epoch_cost(bench: Bench) -> None:
     """One CoNLL epoch. Live is as in the paper, with each sentence's own neighbors, and is timed over 50 steps."""
     examples = list({example.id: example for example in split(bench, "ner", "train")}.values())
     args = partial(arguments, bench, "cost", save_strategy="no")
-    model = partial(BertForNeighborTokenCopy.from_encoder, BASE, device=DEVICE)
 
     def measure() -> dict[str, float]:
         classifier = _classifier_seconds(examples, args())
-        cached = trainer(model(), examples, args()).train().metrics
-        options = {"neighbor_vectors": "live", "recent_steps": 0, "share_neighbors": False}
-        live = trainer(model(), examples, args(max_steps=LIVE_STEPS), **options).train().metrics
+        cached = trainer(untrained(), examples, args(), dropout=None).train().metrics
+        options = {
+            "neighbor_vectors": "live",
+            "recent_steps": 0,
+            "share_neighbors": False,
+            "train_neighbors": 50,
+            "dropout": None,
+            "adapt": False,
+        }
+        live = trainer(untrained(), examples, args(max_steps=LIVE_STEPS), **options).train().metrics
         return {
             "a classifier's epoch": classifier,
             "a cached epoch, with its refresh": cached["train_runtime"],
@@ -216,7 +238,7 @@ def staleness(bench: Bench) -> None:
 
     def measure(options: dict[str, Any], seed: int) -> float:
         set_seed(seed)
-        model = BertForNeighborTokenCopy.from_encoder(BASE, layers=[2, 4], device=DEVICE)
+        model = untrained(layers=[2, 4])
         args = arguments(bench, "staleness", num_train_epochs=2, save_strategy="no", seed=seed)
         trainer(model, examples, args, **options).train()
         return f1(model, split(bench, "ner", "dev"))

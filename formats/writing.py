@@ -6,11 +6,12 @@ import os
 import re
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+from ..display_neighbor_tagger import STYLE, Colours, result_html
 from ..examples_neighbor_tagger import Example
 from ..results_neighbor_tagger import Result
 from ..values_neighbor_tagger import check_choice
@@ -22,6 +23,10 @@ Tagged = tuple[dict[str, Any], Result]  # an input row's other fields, and its r
 _RESULT_KEYS = ("text", "tokens", "tags", "spans", "segments", "word_evidence")
 _SPAN_COLUMNS = ("span", "label", "start", "end", "score")
 _EVIDENCE_COLUMNS = ("evidence", "evidence_source")
+_PAGE_HEAD = """<!doctype html>
+<html><head><meta charset="utf-8"><meta name="viewport" content="width=device-width"><title>Tagged text</title>
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<style>body { max-width: 960px; margin: 24px auto; padding: 0 16px; background: #f4f5f8 }</style>"""
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _NUMBER = re.compile(r"[+-]?[0-9]+([.,][0-9]+)?")
 
@@ -48,6 +53,8 @@ def open_output(path: str | os.PathLike[str] | None) -> Iterator[TextIO]:
             if target.exists():
                 partial.chmod(target.stat().st_mode)
             yield file
+            file.flush()
+            os.fsync(file.fileno())
         os.replace(partial, target)
     finally:
         partial.unlink(missing_ok=True)
@@ -147,4 +154,18 @@ def _cell(value: object) -> object:
     return value
 
 
-RESULT_WRITERS = {"jsonl": write_jsonl, "conll": write_conll, "csv": write_csv}
+def write_html(tagged: Iterable[Tagged], file: TextIO, quotes: bool = False) -> None:
+    """One page that needs nothing else. Only with `quotes` does it hold any of the stored examples."""
+    file.write(_PAGE_HEAD + STYLE + "</head><body>\n")
+    colours = Colours()
+    for fields, result in tagged:
+        file.write(result_html(result, colours, quotes, str(fields.get("source", fields.get("id", "")))))
+    file.write("</body></html>\n")
+
+
+RESULT_WRITERS: dict[str, Callable[..., None]] = {
+    "jsonl": write_jsonl,
+    "conll": write_conll,
+    "csv": write_csv,
+    "html": write_html,
+}

@@ -1,9 +1,9 @@
-"""The options of training, and the flags of `run_ner_neighbor.py`. Those of transformers' `run_ner.py` keep their names."""
+"""The options of training, and the flags of `run_ner_neighbor.py`. Those of `run_ner.py` keep their names."""
 
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..values_neighbor_tagger import check_choice, check_number
+from ..values_neighbor_tagger import BACKENDS, check_choice, check_number
 
 
 def _option(default: Any, help: str, **metadata: Any) -> Any:
@@ -16,21 +16,23 @@ def _ignored(default: Any, reason: str) -> Any:
 
 @dataclass
 class NeighborArguments:
-    """Where the words of a training step copy from."""
+    """Where the words of a training step copy from, and what else the Trainer's own arguments do not cover."""
 
-    train_neighbors: int = _option(50, "Neighbors of each sentence, found once before training.")
+    train_neighbors: int = _option(10, "Neighbors of each sentence, found once before training.")
     neighbor_vectors: str = _option(
         "cached", "live encodes the neighbors at every step; cached keeps their vectors.", choices=("cached", "live")
     )
     refreshes_per_epoch: float = _option(1.0, "How often all cached vectors are encoded again.")
     share_neighbors: bool = _option(True, "Each sentence also copies from the neighbors of the others in its step.")
-    recent_steps: int = _option(8, "It also copies from the sentences of this many steps before, which are fresh.")
-    adapt: bool = _option(True, "Start from a similarity that is adapted to the examples.")
+    recent_steps: int = _option(4, "It also copies from the sentences of this many steps before, which are fresh.")
+    adapt: bool = _option(True, "After training, adapt the similarity to the examples.")
+    dropout: float | None = _option(None, "In place of the encoder's own. On a CPU, 0 makes a step much shorter.")
 
     def __post_init__(self) -> None:
         check_number("train_neighbors", self.train_neighbors, 1, whole=True)
         check_choice("neighbor_vectors", self.neighbor_vectors, ("cached", "live"))
         check_number("refreshes_per_epoch", self.refreshes_per_epoch, 0)
+        check_number("dropout", self.dropout or 0, 0, 0.99)
         check_number("recent_steps", self.recent_steps, 0, whole=True)
 
 
@@ -47,6 +49,8 @@ class ModelArguments:
     preset: str | None = _option(None, "paper: the settings of 2019.", choices=("default", "paper"))
     layers: list[int] | None = _option(None, "The encoder layers that describe a word. Higher ones are dropped.")
     width: int | None = _option(None, "Values stored per word.")
+    backend: str | None = _option(None, "What runs the encoder outside training steps.", choices=BACKENDS)
+    exact_up_to: int | None = _option(None, "The words past which the memory is searched approximately.")
     retrieval: str | None = _option(None, "How tagging finds neighbors.", choices=("word", "sentence"))
     decode: str | None = _option(None, "Tag word by word, or copy whole segments.", choices=("marginal", "dp"))
     segment_cost: float | None = _option(None, "Under dp, the cost of starting a segment.")

@@ -4,9 +4,10 @@ All that a word copies from is settled once per optimizer step, from the batches
 same however a step is divided between processes or accumulated.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import safetensors.torch
 import torch
 from accelerate import Accelerator
@@ -15,8 +16,8 @@ from datasets import Dataset
 from torch import Tensor
 
 from ..copying_neighbor_tagger import copy_loss
+from ..encoders_neighbor_tagger import layer_states
 from ..lessons_neighbor_tagger import Gold
-from ..memory_neighbor_tagger import unpack
 from ..modeling_neighbor_tagger import BertForNeighborTokenCopy
 from ..retrieval.collator import NeighborCollator, padded
 from ..retrieval.neighbors import add_neighbors
@@ -47,8 +48,8 @@ class Course:
         self.collator = NeighborCollator(windows, model._processor, model.config.word_pooling)
         rows = Dataset.from_dict({"window": range(len(windows)), "length": [sum(map(len, w.pieces)) for w in windows]})
         if saved is None:
-            vectors = torch.cat([unpack(entry.vectors) for entry in model._fresh().memory.entries.values()])
-            self.store = VectorStore(windows, vectors, accelerator)
+            index = model._fresh().index
+            self.store = VectorStore(windows, index.take(np.arange(len(index.tags))), accelerator)
             self.dataset = add_neighbors(rows, self.store.means(), self.gold, options.train_neighbors)
             self.recent: list[list[int]] = []
         else:
@@ -82,11 +83,18 @@ class Course:
         self._recent = self._numbers(recent)
         pool = self._numbers([*recent, *(neighbor for _, neighbors in rows for neighbor in neighbors)])
         if self.options.neighbor_vectors == "live":
-            self.store.refresh(pool, self.model._word_encoder())
+            self.store.refresh(pool, self.model._word_encoder(self._run))
         elif self._refreshes(step, steps_per_epoch) > self._refreshes(step - 1, steps_per_epoch) and step:
-            self.store.refresh(self._numbers(range(len(self.dataset))), self.model._word_encoder())
+            self.store.refresh(self._numbers(range(len(self.dataset))), self.model._word_encoder(self._run))
         self._pool = self.store.words(pool)
         return self.is_counted[self.store.words(self._windows)].sum()
+
+    def _run(self, batches: Sequence[tuple[Tensor, Tensor]]) -> Iterator[Sequence[Tensor]]:
+        """The encoder in the precision that it trains in."""
+        for batch in batches:
+            with self.accelerator.autocast():
+                states = layer_states(self.model.encoder, self.model.config.layers, *batch)
+            yield states
 
     def _refreshes(self, step: int, steps_per_epoch: float) -> float:
         return (step * self.options.refreshes_per_epoch / steps_per_epoch - _FIRST_REFRESH) // 1

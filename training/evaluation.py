@@ -122,7 +122,7 @@ def evaluate(
 
 def gold_examples(model: BertForNeighborTokenCopy, examples: Iterable[Any]) -> Sequence[Example]:
     """Examples of the model's kind, with labels spelt as the model spells them."""
-    stored = next(iter(model.list_examples()), None)
+    stored = model._first_example()
     gold = examples_from_rows(rows_of(examples), RowOptions(), stored)
     if not gold:
         raise ValueError("There is no example to evaluate on.")

@@ -27,7 +27,10 @@ def load_model(arguments: ModelArguments, max_seq_length: int | None) -> BertFor
         raise ValueError("--config_name must be left out: the config is that of --model_name_or_path.")
     hub = {"cache_dir": arguments.cache_dir, "revision": arguments.model_revision, "token": arguments.token}
     hub = {key: value for key, value in hub.items() if value is not None}
-    given = {key: getattr(arguments, key) for key in ("preset", "layers", "width", "retrieval", *DECODE_OPTIONS)}
+    given = {
+        key: getattr(arguments, key)
+        for key in ("preset", "layers", "width", "backend", "exact_up_to", "retrieval", *DECODE_OPTIONS)
+    }
     if max_seq_length is not None:
         given |= {"window_size": max_seq_length, "stride": max_seq_length // 4}
     settings = {key: value for key, value in given.items() if value is not None}

@@ -13,12 +13,14 @@ from transformers import Trainer, TrainerCallback, TrainingArguments
 from transformers.trainer_utils import PredictionOutput, speed_metrics
 
 from ..batching_neighbor_tagger import Batch
+from ..encoding_neighbor_tagger import WordEncoder
 from ..examples_neighbor_tagger import Example
 from ..hub_neighbor_tagger import open_repository
 from ..memory_neighbor_tagger import Memory
 from ..modeling_neighbor_tagger import BertForNeighborTokenCopy
 from ..results_neighbor_tagger import Result
 from ..rows_neighbor_tagger import RowOptions, examples_from_rows, rows_of
+from ..shards_neighbor_tagger import Entry
 from .arguments import NeighborArguments
 from .checkpoints import NEIGHBORS_FILE, data_digest, last_checkpoint, restore, saved_neighbors
 from .course import Course
@@ -35,7 +37,7 @@ class _EndOfStep(TrainerCallback):
 
 
 class NeighborTrainer(Trainer):
-    """Trains the encoder so that words copy their true tags.
+    """Trains the encoder so that words copy their true tags. The projection stays as it is until the end.
 
     Args:
         train_dataset: Anything that `add_examples` takes. It joins the model's memory, and the whole memory is
@@ -73,7 +75,7 @@ class NeighborTrainer(Trainer):
         self.model_accepts_loss_kwargs = True
         self.neighbor_args = neighbor_args or NeighborArguments()
         self.return_entity_level_metrics = return_entity_level_metrics
-        stored = next(iter(self.model.list_examples()), None)
+        stored = self.model._first_example()
         self._given = [] if train_dataset is None else examples_from_rows(rows_of(train_dataset), RowOptions(), stored)
         self._resumed: Path | None = None
         self.add_callback(_EndOfStep(self))
@@ -92,6 +94,8 @@ class NeighborTrainer(Trainer):
         self._data = data_digest(self._given or self.model.list_examples(), self.neighbor_args.train_neighbors)
         output = super().train(resume_from_checkpoint, *args, **options)
         start = time.perf_counter()
+        if self.neighbor_args.adapt and self.model.similarity is not None:
+            self.model._adapt(self.model._snapshot.memory, self.args.seed, not self.args.disable_tqdm, self._encode)
         self._encode_memory()
         output.metrics.update(first_fill_runtime=self._fill_time, final_encoding_runtime=time.perf_counter() - start)
         self.model.eval()
@@ -101,8 +105,10 @@ class NeighborTrainer(Trainer):
         start, model = time.perf_counter(), self.model
         saved = self._resumed and saved_neighbors(self._resumed, self._data, self._model_digest())
         if self._resumed is None:
-            adapt = self.neighbor_args.adapt and model.similarity is not None
-            model.add_examples(self._given, adapt=adapt, progress=not self.args.disable_tqdm)
+            model.add_examples(self._given, progress=not self.args.disable_tqdm)
+        for module in model.encoder.modules():
+            if isinstance(module, nn.Dropout) and self.neighbor_args.dropout is not None:
+                module.p = self.neighbor_args.dropout
         self.course = Course(model, self.neighbor_args, self.accelerator, saved)
         self.train_dataset, self.data_collator = self.course.dataset, self.course.collator
         self._fill_time = time.perf_counter() - start
@@ -136,12 +142,15 @@ class NeighborTrainer(Trainer):
         size = -(-len(items) // self.args.world_size)
         return items[size * self.args.process_index :][:size]
 
-    def _encode_memory(self) -> None:
+    def _encode(self, examples: Sequence[Example], encoder: WordEncoder, progress: bool) -> list[Entry]:
         """What the model would do by itself, but divided between the processes."""
+        return gather_object(self.model._encode(self._own(examples), encoder, progress))
+
+    def _encode_memory(self) -> None:
         model, fingerprint = self.model, self.model._fingerprint()
         if any(gather_object([model._snapshot.memory.encoded_with != fingerprint])):
-            own = model._encode(self._own(model.list_examples()), model._word_encoder(), not self.args.disable_tqdm)
-            model._commit(Memory(encoded_with=fingerprint).edited(put=gather_object(own)))
+            entries = self._encode(model.list_examples(), model._backend_encoder(), not self.args.disable_tqdm)
+            model._commit(Memory(encoded_with=fingerprint), entries)
 
     # Evaluating
 
