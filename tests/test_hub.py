@@ -93,3 +93,32 @@ for revision in (first, None):
     assert not hub.repositories["team/shared"].private
     assert b"left for Vienna" in b"".join(hub.repositories["team/shared"].files.values())
     assert b"left for Vienna" not in b"".join(hub.repositories["team/tagger"].files.values())
+
+
+ENDPOINT = """
+import json, runpy, sys
+handler = runpy.run_path(sys.argv[1] + "/handler.py")["EndpointHandler"](sys.argv[1])
+try:
+    explained = handler({"inputs": "Ada left", "parameters": {"explain": True}})
+except ValueError as error:
+    explained = str(error)
+print(json.dumps([handler({"inputs": sys.argv[2], "parameters": {"decode": "dp"}}), explained]))
+"""
+
+
+@pytest.mark.parametrize("allowed", [False, True])
+def test_the_saved_handler_runs_without_this_package(clean_python, new_model, hub, tmp_path, allowed):
+    model = new_model(endpoint_evidence=allowed, backend="int8" if allowed else "torch")
+    model.save_pretrained(folder := tmp_path / "model")
+    spans, explained = json.loads(python(clean_python[0], ENDPOINT, folder, TEXTS[1], hub=hub, folder=tmp_path))
+    expected = model.tag(TEXTS[1], decode="dp").spans
+    assert [(s["start"], s["end"], s["entity_group"]) for s in spans] == [(s.start, s.end, s.label) for s in expected]
+    assert ("Nobody saw Ada" in str(explained), "endpoint_evidence" in str(explained)) == (allowed, not allowed)
+    assert ("onnxruntime" in (folder / "requirements.txt").read_text()) == allowed
+
+
+def test_saving_keeps_a_handler_and_requirements_of_the_users_own(model, folder):
+    for name in ("handler.py", "requirements.txt"):
+        (folder / name).write_text("# mine")
+    model.save_pretrained(folder)
+    assert {(folder / name).read_text() for name in ("handler.py", "requirements.txt")} == {"# mine"}

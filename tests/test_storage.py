@@ -25,7 +25,7 @@ def contents(folder):
 
 
 def test_a_model_is_safetensors_and_json_with_a_version(folder):
-    assert {Path(name).suffix for name in contents(folder)} == {".safetensors", ".json", ".py", ".md"}
+    assert {Path(name).suffix for name in contents(folder)} == {".safetensors", ".json", ".py", ".md", ".txt"}
     assert json.loads((folder / "manifest.json").read_text())["format_version"] == 1
     assert len({path.stat().st_mode for path in folder.glob("[!.]*")}) == 1
     assert AutoTokenizer.from_pretrained(folder, trust_remote_code=True).tokenize("the train") == ["the", "train"]
