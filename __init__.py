@@ -5,6 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from neighbor_tagger.configuration_neighbor_tagger import NeighborTaggerConfig
+    from neighbor_tagger.contrastive.dictionary import read_dictionary
+    from neighbor_tagger.contrastive.induction import induce
+    from neighbor_tagger.contrastive.seeding import confident_examples
+    from neighbor_tagger.contrastive.tagger import InducedTagger
     from neighbor_tagger.decoding_neighbor_tagger import decode_dp, decode_marginal
     from neighbor_tagger.examples_neighbor_tagger import Example
     from neighbor_tagger.formats.reading import read_examples
@@ -20,14 +24,18 @@ __version__ = "0.1.0"
 __all__ = [
     "BertForNeighborTokenCopy",
     "Example",
+    "InducedTagger",
     "NeighborArguments",
     "NeighborTaggerConfig",
     "NeighborTaggerPipeline",
     "NeighborTrainer",
     "Result",
+    "confident_examples",
     "decode_dp",
     "decode_marginal",
     "evaluate",
+    "induce",
+    "read_dictionary",
     "read_examples",
     "write_examples",
 ]
@@ -36,14 +44,18 @@ __all__ = [
 _MODULES = {
     "BertForNeighborTokenCopy": "modeling_neighbor_tagger",
     "Example": "examples_neighbor_tagger",
+    "InducedTagger": "contrastive.tagger",
     "NeighborArguments": "training.arguments",
     "NeighborTaggerConfig": "configuration_neighbor_tagger",
     "NeighborTaggerPipeline": "pipeline_neighbor_tagger",
     "NeighborTrainer": "training.trainer",
     "Result": "results_neighbor_tagger",
+    "confident_examples": "contrastive.seeding",
     "decode_dp": "decoding_neighbor_tagger",
     "decode_marginal": "decoding_neighbor_tagger",
     "evaluate": "training.evaluation",
+    "induce": "contrastive.induction",
+    "read_dictionary": "contrastive.dictionary",
     "read_examples": "formats.reading",
     "write_examples": "formats.writing",
 }

@@ -171,6 +171,11 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         return sorted(self._snapshot.memory.labels)
 
     @property
+    def plain(self) -> bool | None:
+        """Whether the memory has a tag for every word, and not spans. None while it is empty."""
+        return self._snapshot.memory.plain if self.num_examples else None
+
+    @property
     def num_examples(self) -> int:
         return len(self._snapshot.memory)
 
@@ -206,7 +211,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         rows = rows_of([examples] if isinstance(examples, Mapping | Example | Result) else examples)
         with self._lock:
             stored = self._snapshot.memory
-            given = examples_from_rows(rows, RowOptions(), self._first_example())
+            given = examples_from_rows(rows, RowOptions(), self.plain)
             addition = plan_addition(stored, given, checked_labels, case_sensitive)
             if adapt:
                 self._adapt({**stored, **{example.id: example for example in addition.examples}}, 0, progress)
@@ -275,9 +280,6 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         self.config.id2label = dict(enumerate(names))
         self.config.label2id = {name: i for i, name in enumerate(names)}
         self._snapshot = Snapshot(memory, self.config.exact_up_to, self.device)
-
-    def _first_example(self) -> Example | None:
-        return next(self._snapshot.memory.examples(), None)
 
     def _encode(self, examples: Iterable[Example], encoder: WordEncoder, progress: bool = True) -> list[Entry]:
         ordered = sorted(examples, key=lambda example: example.id)

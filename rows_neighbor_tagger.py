@@ -85,10 +85,8 @@ def _check_example(example: Example, number: int) -> None:
         )
 
 
-def examples_from_rows(
-    rows: Sequence[Row | Example], options: RowOptions, like: Example | None = None
-) -> list[Example]:
-    """Check every row and make it an example. One scheme is guessed for all, given that they join ones `like` this."""
+def examples_from_rows(rows: Sequence[Row | Example], options: RowOptions, plain: bool | None = None) -> list[Example]:
+    """Check every row and make it an example. One scheme is guessed for all, given whether they join `plain` ones."""
     parsed: list[_Parsed | Example] = []
     for row in rows:
         try:
@@ -98,7 +96,7 @@ def examples_from_rows(
     scheme = options.scheme or guess_scheme(
         tag for item in parsed if isinstance(item, _Parsed) and not item.scheme for tag in item.tags or ()
     )
-    if scheme == "io" and like is not None and like.plain:  # O is one of the plain tags
+    if scheme == "io" and plain:  # O is one of the plain tags
         scheme = "plain"
     examples = []
     for item in parsed:

@@ -10,6 +10,7 @@ ROOT = Path(__file__).parent
 PACKAGES = ["app", "app.server", "contrastive", "formats", "retrieval", "training"]
 EXTRAS = {
     "parquet": ["pyarrow"],
+    "induce": ["numba", "scipy", "threadpoolctl"],
     "onnx": ["onnx", "onnxruntime"],
     "serve": ["fastapi", "uvicorn"],
     "train": ["accelerate", "datasets", "evaluate", "transformers>=5"],

@@ -145,6 +145,12 @@ class Splitter:
         return joined
 
     @classmethod
+    def keeping(cls, words: Iterable[str]) -> "Splitter":
+        """The rules, but with these words left whole."""
+        counts, rules = Counter(iter(words)), cls()
+        return cls(whole=frozenset(word for word in counts if _is_kept_whole(word, counts, rules)))
+
+    @classmethod
     def learn(cls, texts: Iterable[tuple[str, Sequence[Offsets], Sequence[Offsets]]]) -> "Splitter":
         """Find the habits of examples, each given as its text, its words and its spans."""
         counts: Counter[str] = Counter()

@@ -26,6 +26,7 @@ from .shards_neighbor_tagger import Shard
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
+INDUCED = "induced.safetensors"  # the one file of a tagger from `induce`
 CONTENT_FILE = re.compile(
     r"(encoder|similarity|tokenizer|backend|examples|vectors)-[0-9a-f]{16}\.(json|safetensors|onnx)"
 )
@@ -66,6 +67,8 @@ def lock(folder: Path, must_be_model: bool = False) -> BaseFileLock:
 
 
 def _not_a_model(name: str) -> OSError:
+    if os.path.isfile(os.path.join(name, INDUCED)):
+        return OSError(f"{name} holds an induced tagger, which only tags and is evaluated. See `induce --memory`.")
     if os.path.isdir(name):
         problem = f"{name} is not a neighbor-tagger model: it has no {MANIFEST}"
     else:
@@ -179,6 +182,8 @@ def save(folder: Path, contents: Contents, card: str, visit: Visit | None) -> Vi
 
 def _check_target(folder: Path, visit: Visit | None) -> None:
     manifest, config = folder / MANIFEST, folder / "config.json"
+    if (folder / INDUCED).exists():
+        raise FileExistsError(f"{folder} holds an induced tagger. Use another folder.")
     for path, mark in ((manifest, b'"encoded_with"'), (config, b'"neighbor-tagger"')):
         if path.is_file() and mark not in path.read_bytes():
             raise FileExistsError(f"{path} belongs to something else, and saving would replace it. Use another folder.")

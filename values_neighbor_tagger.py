@@ -27,7 +27,7 @@ def optional_module(name: str, extra: str | None) -> Any:
     try:
         return importlib.import_module(name)
     except ModuleNotFoundError as error:
-        remedy = f"pip install {'faiss-cpu' if name == 'faiss' else name}"
+        remedy = f"pip install {'faiss-cpu' if name == 'faiss' else name.partition('.')[0]}"
         remedy += f', or install neighbor-tagger with the extra "{extra}"' if extra else ""
         raise ModuleNotFoundError(f"This needs {name}, which is not installed: {remedy}.", name=name) from error
 

@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from .. import __version__
+from ..contrastive.neighborhoods import METHODS
 from ..formats.options import ANNOTATION_CHOICES, FORMATS, TEXT_FORMATS
 from ..tags_neighbor_tagger import SCHEMES
 from ..values_neighbor_tagger import BACKENDS
@@ -68,11 +69,15 @@ def _add_selection(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--source", help="the examples from this file, or with this source")
 
 
-def _add_tagging(parser: argparse.ArgumentParser) -> None:
+def _add_texts(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--lines", action="store_true", help="each line of a text file is an input of its own")
     parser.add_argument("--text-column", metavar="NAME", help="the column or field with the text (default: text)")
     parser.add_argument("--input-format", choices=TEXT_FORMATS, help="default: by the file's name and content")
     parser.add_argument("--encoding", **READING["encoding"])
+
+
+def _add_tagging(parser: argparse.ArgumentParser) -> None:
+    _add_texts(parser)
     parser.add_argument("--explain", action="store_true", help="give the examples that each span was copied from")
     parser.add_argument("--explain-words", action="store_true", help="the same for every word, tagged or not")
     _add_group(parser, "decode options", DECODING)
@@ -175,4 +180,22 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--json", action="store_true", help="print JSON")
     _add_reading(sub)
     _add_group(sub, "decode options", DECODING)
+
+    sub = command("induce", "learn a tagger from unlabelled text and a dictionary of tags", model=None)
+    sub.add_argument("files", nargs="+", metavar="TEXT", help="text, JSON Lines, CSV, Parquet or columns")
+    sub.add_argument("--dictionary", required=True, metavar="FILE", help="lines of word TAG TAG..., or a labelled file")
+    sub.add_argument("-o", "--output", required=True, metavar="FOLDER", help="where the tagger is saved")
+    sub.add_argument("--memory", metavar="FOLDER", help="also make a copy tagger from its confident sentences")
+    sub.add_argument("--overwrite", action="store_true", help="replace the taggers that those folders hold")
+    sub.add_argument("--method", choices=METHODS, help="a neighborhood, or em for an HMM (default: length)")
+    sub.add_argument("--spelling", action=argparse.BooleanOptionalAction, help="default: if 1%% of words are unlisted")
+    sub.add_argument(
+        "--smoothing", type=float, metavar="X", help="the variance, or EM's added count (default: selected)"
+    )
+    sub.add_argument("--dev", nargs="+", default=[], metavar="TEXT", help="unlabelled text to select the smoothing on")
+    sub.add_argument("--encoder", metavar="NAME", help=f"to start from: {encoder}")
+    sub.add_argument("--no-encoder", action="store_true", help="start from zero weights, as the paper does")
+    sub.add_argument("--dictionary-format", choices=("dictionary", *FORMATS), help="default: by its name and content")
+    _add_group(sub, "a labelled file as the dictionary", {name: READING[name] for name in ("tag_column", "tag_names")})
+    _add_texts(sub)
     return parser

@@ -13,6 +13,7 @@ from .terminal import printable
 _MODULES = {
     "bulk": "bulk_command",
     "demo": "demo",
+    "induce": "induce_command",
     "serve": "serve_command",
     "tag": "tag_command",
     "evaluate": "inspect_commands",

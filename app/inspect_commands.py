@@ -10,7 +10,7 @@ import neighbor_tagger
 from ..editing_neighbor_tagger import file_of, listed
 from ..formats.writing import json_line, open_output, write_examples
 from .arguments import DECODING, chosen
-from .loading import open_model, read_files
+from .loading import open_model, open_tagger, read_files
 from .terminal import print_finding, print_lines, print_miss, print_table
 
 
@@ -65,7 +65,7 @@ def run_evaluate(arguments: Namespace) -> None:
     if arguments.labels is not None:
         examples = [replace(example, checked_labels=frozenset(arguments.labels)) for example in examples]
     options = {"folds": arguments.folds, "errors": arguments.errors, **chosen(arguments, DECODING)}
-    evaluation = neighbor_tagger.evaluate(open_model(arguments), examples or None, progress=True, **options)
+    evaluation = neighbor_tagger.evaluate(open_tagger(arguments), examples or None, progress=True, **options)
     if arguments.json:
         print(json.dumps(evaluation.to_dict(), indent=2))
         return

@@ -43,6 +43,15 @@ def open_model(arguments: Namespace, must_be_folder: bool = False) -> "BertForNe
     return neighbor_tagger.BertForNeighborTokenCopy.from_pretrained(arguments.model).to(device(arguments))
 
 
+def open_tagger(arguments: Namespace) -> Any:
+    """A model, or the tagger that `induce` made."""
+    from ..storage_neighbor_tagger import INDUCED
+
+    if os.path.isfile(os.path.join(arguments.model, INDUCED)):
+        return neighbor_tagger.InducedTagger.from_pretrained(arguments.model)
+    return open_model(arguments)
+
+
 @contextmanager
 def edit_model(arguments: Namespace) -> Iterator["BertForNeighborTokenCopy"]:
     with neighbor_tagger.BertForNeighborTokenCopy.editing(arguments.model) as model:

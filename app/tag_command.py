@@ -15,7 +15,7 @@ from ..formats.reading import check_readable
 from ..formats.texts import Text, read_texts
 from ..formats.writing import RESULT_WRITERS, Tagged, open_output
 from .arguments import DECODING, chosen
-from .loading import open_model
+from .loading import open_tagger
 from .terminal import print_result
 
 _CHARACTERS_AT_ONCE = 150_000
@@ -64,7 +64,7 @@ def input_texts(arguments: Namespace, paths: list[str]) -> Iterator[Text]:
 def _tagged(arguments: Namespace, paths: list[str], progress: bool) -> Iterator[Tagged]:
     from ..encoding_neighbor_tagger import progress_bar
 
-    model = open_model(arguments)
+    model = open_tagger(arguments)
     options = tag_options(arguments)
     model.tag([], **options)  # refuses a bad option or an empty memory, even if no input comes
     with progress_bar(None, "Tagged", progress, unit=" texts") as bar:

@@ -33,16 +33,22 @@ class Bench:
             path.write_text(json.dumps(measure()))
         return json.loads(path.read_text())
 
-    def conll_model(self) -> BertForNeighborTokenCopy:
+    def kept(self, name: str, build: Callable[[], BertForNeighborTokenCopy]) -> BertForNeighborTokenCopy:
+        """The model saved under `name`, or a new one."""
+        if not (self.output / name / "manifest.json").exists():
+            build().save_pretrained(self.output / name)
+        return BertForNeighborTokenCopy.from_pretrained(self.output / name)
+
+    def conll_model(self, backend: str = "torch") -> BertForNeighborTokenCopy:
         """The default encoder with CoNLL-2003 train as memory, and nothing fitted."""
-        folder = self.output / "conll-model"
-        if not (folder / "manifest.json").exists():
-            teach(self.read("conll2003/train.txt"), adapt=False).save_pretrained(folder)
-        return BertForNeighborTokenCopy.from_pretrained(folder)
+        name = "conll-model" if backend == "torch" else f"conll-{backend}"
+        return self.kept(name, lambda: teach(self.read("conll2003/train.txt"), adapt=False, backend=backend))
 
 
-def teach(examples: Iterable[Example], encoder: str = DEFAULT_ENCODER, adapt: bool = True) -> BertForNeighborTokenCopy:
-    model = BertForNeighborTokenCopy.from_encoder(encoder)
+def teach(
+    examples: Iterable[Example], encoder: str = DEFAULT_ENCODER, adapt: bool = True, **settings: Any
+) -> BertForNeighborTokenCopy:
+    model = BertForNeighborTokenCopy.from_encoder(encoder, **settings)
     model.add_examples(examples, adapt=adapt)
     return model
 

@@ -6,7 +6,11 @@ import platform
 from pathlib import Path
 
 import correcting
+import inducing
 import paper
+import scale
+import serving
+import speed
 import tagging
 import teaching
 import torch
@@ -14,7 +18,8 @@ from data import Bench
 
 
 def main() -> None:
-    parts = {part.__name__: part for module in (teaching, correcting, tagging, paper) for part in module.PARTS}
+    modules = (teaching, correcting, tagging, paper, speed, scale, serving, inducing)
+    parts = {part.__name__: part for module in modules for part in module.PARTS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets")
     parser.add_argument("--output", type=Path, default=Path("build/benchmarks"), help="keeps finished measurements")

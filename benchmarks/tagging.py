@@ -11,13 +11,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import torch
-from classifier import Classifier, sorted_batches
+from classifier import Classifier
 from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, print_table, teach, timed
-from transformers import pipeline
 
-from neighbor_tagger import BertForNeighborTokenCopy, Example, NeighborTaggerPipeline, evaluate
-from neighbor_tagger.linear_neighbor_tagger import use_fast_linear
+from neighbor_tagger import BertForNeighborTokenCopy, Example, evaluate
 
 
 def conll(bench: Bench) -> None:
@@ -61,55 +58,7 @@ def settings(bench: Bench) -> None:
     print_table(["settings", *DOMAINS, "mean"], rows)
 
 
-def speed(bench: Bench) -> None:
-    """Every fourth CoNLL dev sentence, as raw text, with the CoNLL memory. The contenders take turns, three times."""
-    texts = [natural_text([example])["text"] for example in bench.read("conll2003/dev.txt")[::4]]
-    model, peer, same_kernels = bench.conll_model(), Classifier(DEFAULT_ENCODER), Classifier(DEFAULT_ENCODER)
-    use_fast_linear(same_kernels.model)
-    stock = pipeline("ner", model=peer.model, tokenizer=peer.tokenizer, aggregation_strategy="simple")
-    ours = NeighborTaggerPipeline(model, aggregation_strategy="simple")
-
-    @torch.no_grad()
-    def bare(classifier: Classifier) -> None:
-        for batch in sorted_batches([len(ids) for ids in classifier.tokenizer(texts)["input_ids"]], 32):
-            classifier.model.base_model(
-                **classifier.tokenizer([texts[i] for i in batch], padding=True, return_tensors="pt")
-            )
-
-    best = min((1, 4, 8, 16), key=lambda size: timed(lambda: stock(texts[::4], batch_size=size))[1])
-    contenders = {
-        "`tag`": lambda: model.tag(texts),
-        "`tag`, dp": lambda: model.tag(texts, decode="dp"),
-        "`tag`, with evidence": lambda: model.tag(texts, explain=True),
-        "our pipeline": lambda: ours(texts),
-        "bare encoder, sorted batches": lambda: bare(peer),
-        "bare encoder, sorted batches, our matrix products": lambda: bare(same_kernels),
-        f"transformers pipeline, best batch size ({best})": lambda: stock(texts, batch_size=best),
-    }
-    words = sum(len(result.words) for result in model.tag(texts))
-    rounds = [[timed(work)[1] for work in contenders.values()] for _ in range(3)]
-    seconds = [statistics.median(times) for times in zip(*rounds, strict=True)]
-    rows = ([name, round(words / t), f"{seconds[-1] / t:.2f}"] for name, t in zip(contenders, seconds, strict=True))
-    print_table([f"{words:,} words", "words a second", "× the pipeline"], rows)
-    lone = {"`tag`": model.tag, "transformers pipeline": stock}
-    rows = (
-        [name, 1000 * statistics.median(timed(partial(tag, t))[1] for t in texts[::8])] for name, tag in lone.items()
-    )
-    print_table(["one sentence per call", "median ms"], rows)
-
-
-def command_line(bench: Bench) -> None:
-    """`neighbor-tagger tag --lines` with the CoNLL memory, start-up included."""
-    texts = [natural_text([example])["text"] for example in bench.read("conll2003/dev.txt")]
-    bench.conll_model()
-    rows = (
-        [name, _tag_file(bench, "\n".join(part), "--lines")[0]]
-        for name, part in {"one sentence": texts[:1], "CoNLL dev": texts}.items()
-    )
-    print_table(["input", "seconds"], rows)
-
-
-def _tag_file(bench: Bench, text: str, *options: str) -> tuple[float, int, dict[str, Any]]:
+def tag_file(bench: Bench, text: str, *options: str) -> tuple[float, int, dict[str, Any]]:
     """The seconds and peak bytes that the command takes, and its last row."""
     code = (
         "import sys; from neighbor_tagger.app.cli import main; main(sys.argv[1:]); "
@@ -126,12 +75,12 @@ def long_documents(bench: Bench) -> None:
     """One document through the command line, less what a one-sentence document takes. Needs Linux."""
     sample = [word for example in bench.read("crossner/politics/dev.txt") for word in example.words]
     bench.conll_model()
-    base_seconds, base_bytes, _ = _tag_file(bench, "It rained in Lisbon")
+    base_seconds, base_bytes, _ = tag_file(bench, "It rained in Lisbon")
     rows = []
     for name, words in {"sentences": sample, "no punctuation": [word for word in sample if word.isalnum()]}.items():
         for length in (10_000, 100_000):
             text = " ".join(words[:10_000] * (length // 10_000)) + " and it rained in Lisbon"
-            seconds, peak, row = _tag_file(bench, text)
+            seconds, peak, row = tag_file(bench, text)
             if row["spans"][-1]["end"] != len(text):
                 raise RuntimeError("The last word was not tagged.")
             rows.append(
@@ -187,4 +136,4 @@ def raw_text(bench: Bench) -> None:
     print_table(["encoder", "data", "words", "raw sentences", "one document"], (r for e in encoders for r in rows(e)))
 
 
-PARTS = (conll, settings, raw_text, speed, command_line, long_documents)
+PARTS = (conll, settings, raw_text, long_documents)

@@ -105,11 +105,13 @@ def evaluate(
         errors: List each miss, with its evidence.
     """
     if errors:
-        tag_options["explain"] = "words"
+        tag_options["explain"] = "words" if hasattr(model, "list_examples") else False
     gold: Sequence[Example]
     if examples is not None and folds is None:
         gold = gold_examples(model, examples)
         results = model.tag(gold, **tag_options)
+    elif not hasattr(model, "list_examples"):
+        raise ValueError("An induced tagger has no memory to cross-validate. Give labelled examples.")
     elif examples is None and folds is not None:
         gold, results = tag_folds(model, folds, **tag_options)
     else:
@@ -122,12 +124,11 @@ def evaluate(
 
 def gold_examples(model: BertForNeighborTokenCopy, examples: Iterable[Any]) -> Sequence[Example]:
     """Examples of the model's kind, with labels spelt as the model spells them."""
-    stored = model._first_example()
-    gold = examples_from_rows(rows_of(examples), RowOptions(), stored)
+    gold = examples_from_rows(rows_of(examples), RowOptions(), model.plain)
     if not gold:
         raise ValueError("There is no example to evaluate on.")
-    if stored is not None and stored.plain != gold[0].plain:
-        raise ValueError(f"These examples have {KINDS[gold[0].plain]}, but the model gives {KINDS[stored.plain]}.")
+    if model.plain is not None and model.plain != gold[0].plain:
+        raise ValueError(f"These examples have {KINDS[gold[0].plain]}, but the model gives {KINDS[model.plain]}.")
     notes: list[tuple[int, str]] = []
     spelt = gold if gold[0].plain else unify_case(gold, set(model.labels), notes)
     for level, note in notes:
@@ -186,5 +187,5 @@ def misses(example: Example, result: Result) -> Iterator[Miss]:
             end=end - offset,
             gold=tuple(mark for is_predicted, mark in moved if not is_predicted),
             predicted=tuple(mark for is_predicted, mark in moved if is_predicted),
-            evidence=result.word_evidence[wrong],
+            evidence=result.word_evidence[wrong] if result.word_evidence else (),
         )

@@ -75,8 +75,9 @@ class NeighborTrainer(Trainer):
         self.model_accepts_loss_kwargs = True
         self.neighbor_args = neighbor_args or NeighborArguments()
         self.return_entity_level_metrics = return_entity_level_metrics
-        stored = self.model._first_example()
-        self._given = [] if train_dataset is None else examples_from_rows(rows_of(train_dataset), RowOptions(), stored)
+        self._given = (
+            [] if train_dataset is None else examples_from_rows(rows_of(train_dataset), RowOptions(), self.model.plain)
+        )
         self._resumed: Path | None = None
         self.add_callback(_EndOfStep(self))
 

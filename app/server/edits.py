@@ -34,7 +34,7 @@ class History:
         return name
 
     def add(self, model: BertForNeighborTokenCopy, rows: list[Any], checked_labels: list[str] | None) -> dict[str, Any]:
-        examples = examples_from_rows(rows_of(rows), RowOptions(), model._first_example())
+        examples = examples_from_rows(rows_of(rows), RowOptions(), model.plain)
         before = _states(model, [example.id for example in examples])
         ids = model.add_examples(examples, checked_labels=checked_labels, progress=False)
         return {"ids": ids, "edit": self._record(model, before)}

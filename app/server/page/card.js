@@ -47,7 +47,7 @@ export class Card {
   row(plain) {
     const { text, offsets, source, document } = this.data;
     const tokens = offsets.map((_, i) => this.textOf({ first: i, last: i }));
-    const row = { text, source: source ?? "review page", document: document ?? (source ? undefined : text) };
+    const row = { text, source: source?.startsWith("model-labelled") ? "review page" : (source ?? "review page"), document: document ?? (source ? undefined : text) };
     if (plain) return { ...row, tokens, tags: this.spans.map((span) => span.label), scheme: "plain" };
     const tags = tokens.map(() => "O");
     for (const { first, last, label } of this.spans) tags.fill(`I-${label}`, first, last + 1)[first] = `B-${label}`;

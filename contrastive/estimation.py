@@ -1,0 +1,99 @@
+"""Fitting θ, the log weights of the trigrams followed by those of the other features: by contrast, or by EM."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..values_neighbor_tagger import optional_module
+from .features import Vocabulary
+from .lattice import Floats, Graph, Lattice
+from .neighborhoods import UNEDITED, word_graph
+
+MOST_ITERATIONS = 100
+_TOLERANCE = 1e-5  # of the objective, as a share of it: an iteration that gains less is the last
+
+Sentences = Sequence[Sequence[int]]
+
+
+def split_weights(theta: Floats, vocabulary: Vocabulary) -> tuple[Floats, Floats]:
+    """The score of each trigram [tags + 1, tags + 1, tags + 1], and of each entry."""
+    side = vocabulary.num_tags + 1
+    return theta[: side**3].reshape(side, side, side), vocabulary.matrix @ theta[side**3 :]
+
+
+def zero_weights(vocabulary: Vocabulary) -> Floats:
+    return np.zeros((vocabulary.num_tags + 1) ** 3 + len(vocabulary.features))
+
+
+def _graphs(sentences: Sentences, neighborhood: str | None, sign: int) -> Iterator[Graph]:
+    for x, count in Counter(map(tuple, sentences)).items():
+        arcs, finals = word_graph(x, neighborhood)
+        yield arcs, [(sign * count, finals)]
+
+
+class Objective:
+    """Σ_i ln [ Σ_y u(x_i, y) / Σ_{x in N(x_i)} Σ_y u(x, y) ], or with no neighborhood just the numerators.
+
+    LENGTH's strings are over the words of `sentences` and of `others`.
+    """
+
+    def __init__(
+        self, sentences: Sentences, vocabulary: Vocabulary, neighborhood: str | None, others: Sentences = ()
+    ) -> None:
+        self.vocabulary = vocabulary
+
+        def graphs() -> Iterator[Graph]:
+            yield from _graphs(sentences, None, 1)
+            if neighborhood == "length":  # one chain of "any word" serves every length
+                lengths = Counter(map(len, sentences))
+                arcs, _ = word_graph([vocabulary.any_word] * max(lengths), None)
+                yield arcs, [(-count, [(length, UNEDITED)]) for length, count in lengths.items()]
+            elif neighborhood is not None:
+                yield from _graphs(sentences, neighborhood, -1)
+
+        self.lattice = Lattice(graphs(), vocabulary.allowed)
+        self._is_used = np.isin(vocabulary.allowed.words, [word for x in (*sentences, *others) for word in x])
+
+    def __call__(self, theta: Floats) -> tuple[float, Floats]:
+        """The value and its gradient."""
+        vocabulary, tags = self.vocabulary, self.vocabulary.allowed.tags
+        trigrams, emissions = (np.exp(scores.clip(-200, 200)) for scores in split_weights(theta, vocabulary))
+        used = emissions * self._is_used
+        totals = np.bincount(tags, used) + 1e-300
+        emissions[vocabulary.any_entries] = totals[:-1]
+        value, trigram_counts, entry_counts = self.lattice.sum(trigrams, emissions)
+        entry_counts += np.append(entry_counts[vocabulary.any_entries], 0)[tags] * used / totals[tags]
+        return value, np.concatenate([trigram_counts.ravel(), entry_counts @ vocabulary.matrix])
+
+
+def contrast(objective: Objective, variance: float, centre: Floats) -> Floats:
+    """Maximise the objective − |θ − centre|² / 2σ² by L-BFGS, from θ = centre."""
+
+    def loss(offset: Floats) -> tuple[float, Floats]:
+        value, gradient = objective(centre + offset)
+        return np.square(offset).sum() / (2 * variance) - value, offset / variance - gradient
+
+    options = {"maxiter": MOST_ITERATIONS, "ftol": _TOLERANCE, "maxcor": 5}
+    minimize = optional_module("scipy.optimize", "induce").minimize
+    return centre + minimize(loss, np.zeros_like(centre), jac=True, method="L-BFGS-B", options=options).x
+
+
+def hmm_weights(counts: Floats, vocabulary: Vocabulary, added: float) -> Floats:
+    """ln p(tag | the two before) and ln p(word | tag), from counts laid out as θ is, with `added` to each."""
+    side, counts = vocabulary.num_tags + 1, counts + max(added, 1e-80)
+    trigrams, words = counts[: side**3].reshape(-1, side), counts[side**3 :]
+    tags = vocabulary.allowed.tags[: len(words)]
+    return np.log(np.append(trigrams / trigrams.sum(axis=1, keepdims=True), words / np.bincount(tags, words)[tags]))
+
+
+def em_steps(likelihood: Objective, added: float) -> Iterator[tuple[float, Floats]]:
+    """The log likelihood and the weights of a trigram HMM, from uniform. The vocabulary must be without spelling."""
+    counts, before = zero_weights(likelihood.vocabulary), -np.inf
+    for _ in range(MOST_ITERATIONS):
+        theta = hmm_weights(counts, likelihood.vocabulary, added)
+        value, counts = likelihood(theta)
+        yield value, theta
+        if abs(value - before) < _TOLERANCE * abs(value):
+            return
+        before = value
