@@ -301,7 +301,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         weights = [
             part and watch.checksum(part, thorough=thorough) for part, watch in zip(parts, self._watches, strict=True)
         ]
-        backend = self._backends.get(self.config, self.encoder, weights[0])
+        backend = self._backends.get(self.config, self.encoder, str(weights[0]))
         if backend.agreement is None:
             sample = list(islice(chain(examples, self._snapshot.memory.examples()), CHECKED_EXAMPLES))
             if windows := [lesson.window for lesson in self._lessons(sample)][:CHECKED_EXAMPLES]:

@@ -97,7 +97,7 @@ class _Group:
             wanted = candidates[rows].ravel()[np.argsort(-priorities[rows].ravel(), kind="stable")]
             yield np.array(list(dict.fromkeys(wanted.tolist()))[:count])
 
-    def _rank(self, words: Tensor, candidates: Ints, scale: float) -> tuple[Ints, np.ndarray]:
+    def _rank(self, words: Tensor, candidates: Ints, scale: float) -> tuple[np.ndarray, np.ndarray]:
         """The windows of `candidates` [words, n], nearest first, and how much each is wanted."""
         stored = self.index.take(candidates.ravel()).view(*candidates.shape, -1)
         scores = torch.bmm(words[:, None], stored.mT)[:, 0].cpu() * scale

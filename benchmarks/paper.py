@@ -26,7 +26,7 @@ TASKS: dict[str, tuple[str, Any]] = {
     **{domain: (f"crossner/{domain}/{{}}.txt", 2) for domain in DOMAINS},
 }
 EPOCHS = {"ner": 1, "upos": 0.4, "xpos": 0.4, "chunks": 0.3}
-FEW_EXAMPLES = {
+FEW_EXAMPLES: dict[str, Any] = {
     "num_train_epochs": 10,
     "per_device_train_batch_size": 4,
     "learning_rate": 8e-5,

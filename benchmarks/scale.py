@@ -30,7 +30,8 @@ def _entries(model: BertForNeighborTokenCopy) -> list[Entry]:
 def approximate(bench: Bench) -> None:
     """CoNLL dev in int8, with the same vectors stored whole and searched exactly, or compact and searched in FAISS."""
     dev, model = bench.read("conll2003/dev.txt"), bench.conll_model("int8")
-    rows, exact = [], []
+    rows: list[list[object]] = []
+    exact: list[str] = []
     for name, limit in (("exact", model.config.exact_up_to), ("approximate", 0)):
         entries, model.config.exact_up_to = _entries(model), limit
         model._commit(Memory(encoded_with=model._fingerprint()), entries)

@@ -31,7 +31,7 @@ class TagDictionary:
     """`tags` are sorted, and `words` gives each word's as indices into them."""
 
     def __init__(self, words: Words) -> None:
-        sets = defaultdict(set)
+        sets: dict[str, set[str]] = defaultdict(set)
         for word, tags in words.items():
             if not isinstance(word, str) or isinstance(tags, str) or not isinstance(tags, Iterable) or not tags:
                 raise ValueError(

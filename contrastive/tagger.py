@@ -127,7 +127,7 @@ class InducedTagger:
             "dictionary": self.dictionary.to_dict(),
             "features": list(self.weights),
         }
-        tensors = {
+        tensors: dict[str, np.ndarray] = {
             "trigrams": self.trigrams,
             "weights": np.array(list(self.weights.values()), dtype=np.float64),
             "json": np.frombuffer(json.dumps(described).encode(), np.uint8),

@@ -25,7 +25,11 @@ def load_model(arguments: ModelArguments, max_seq_length: int | None) -> BertFor
     name = arguments.model_name_or_path
     if arguments.config_name not in (None, name):
         raise ValueError("--config_name must be left out: the config is that of --model_name_or_path.")
-    hub = {"cache_dir": arguments.cache_dir, "revision": arguments.model_revision, "token": arguments.token}
+    hub: dict[str, Any] = {
+        "cache_dir": arguments.cache_dir,
+        "revision": arguments.model_revision,
+        "token": arguments.token,
+    }
     hub = {key: value for key, value in hub.items() if value is not None}
     given = {
         key: getattr(arguments, key)
@@ -59,7 +63,7 @@ def _checkpoint(training: TrainingArguments, data: DataArguments, model_name: st
     last = last_checkpoint(training.output_dir)
     if last is not None:
         logger.info("Resuming from %s. To start again, pass --overwrite_output_dir.", last)
-    return last and str(last)
+    return None if last is None else str(last)
 
 
 def _report(trainer: NeighborTrainer, split: str, metrics: dict[str, Any]) -> None:
