@@ -26,7 +26,7 @@ class Similarity(nn.Module):
         x_t = u_t with each half scaled to the length 1 / √2
 
     f_t is [layers × hidden size] long, and each P is [width, layers × hidden size]. Past a window's edge z is 0.
-    `adapt` fits the first half of each P. Training gives it no gradient, so that the encoder has to learn.
+    `adapt` fits the first half of each P. Training leaves it as it is, so that the encoder has to learn.
     """
 
     mean: Tensor
@@ -66,7 +66,7 @@ class Similarity(nn.Module):
 
     def forward(self, features: Tensor, follows: Tensor) -> Tensor:
         """`follows` [words] says whether a word follows the one before it in the same window."""
-        parts = linear(self.standardise(features), self.projection.detach().float().flatten(0, 1))
+        parts = linear(self.standardise(features), self.projection.float().flatten(0, 1))
         own, as_previous, as_next = parts.float().chunk(3, dim=1)
         joined = follows[:, None]
         summed = own + as_previous.roll(1, 0) * joined + (as_next * joined).roll(-1, 0)

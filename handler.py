@@ -45,6 +45,8 @@ class EndpointHandler:
         if not isinstance(given, dict):
             raise ValueError('"parameters" must be an object, such as {"decode": "dp"}.')
         parameters = {"aggregation_strategy": "simple", **{k: v for k, v in given.items() if v is not None}}
+        if taken := sorted(parameters.keys() & {"inputs", "self"}):
+            raise ValueError(f"{taken[0]!r} is not a parameter.")
         if parameters.get("explain") and not self.evidence:
             raise ValueError(
                 "This model gives no evidence, which quotes its examples. Its owner can set endpoint_evidence."

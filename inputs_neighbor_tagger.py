@@ -134,6 +134,11 @@ class InputSplitter:
             offsets += part
         return Input(text, [text[start:end] for start, end in offsets], offsets, passages)
 
+    def stored(self, text: str) -> Example | None:
+        """The example that `text` equals, if any."""
+        match = self._match(text, 0, len(text))
+        return None if match is None else self.memory.example(match.example)
+
     def _match(self, text: str, start: int, end: int) -> Match | None:
         """The example that equals `text[start:end]`, but for spaces that join or part no two words."""
         part = text[start:end]

@@ -95,6 +95,11 @@ class Memory(Mapping[str, Example]):
         """As `values`, but faster."""
         return map(self.example, range(len(self)))
 
+    def compact_examples(self) -> list[Example]:
+        """Those whose vectors have one byte a value."""
+        compact = (shard for shard in self.shards if shard.table["vectors"].dtype == torch.int8)
+        return [shard.example(number) for shard in compact for number in range(len(shard))]
+
     @cached_property
     def words(self) -> int:
         return sum(shard.words for shard in self.shards)

@@ -318,6 +318,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
                     logger.info("The weights or settings have changed: encoding the memory again.")
                 entries = self._encode(memory.examples(), self._backend_encoder())
                 self._commit(Memory(encoded_with=fingerprint), entries)
+            elif memory.words <= self.config.exact_up_to and (rounded := memory.compact_examples()):
+                self._commit(memory, self._encode(rounded, self._backend_encoder()))  # it is no longer large
             elif self._snapshot.device != self.device:
                 self._commit(memory)
             return self._snapshot

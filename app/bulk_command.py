@@ -1,12 +1,11 @@
 """`neighbor-tagger bulk`: many files into one output, in as many processes as Accelerate starts.
 
-The inputs fall into numbered parts, which the processes take in turn. Each finished part is a file, so a job that is
-run again does only the others. The parts are then joined in order.
+The inputs fall into numbered parts, which the processes take in turn. Each finished part is a file named by its inputs,
+so a job that is run again does only the others.
 """
 
 import json
 import logging
-import os
 import shutil
 from argparse import Namespace
 from datetime import timedelta
@@ -26,12 +25,12 @@ _JOB = "job.json"
 
 
 def _job(arguments: Namespace, model: Any) -> str:
-    """All that the parts depend on."""
-    stats = [(os.path.abspath(path), os.stat(path)) for path in arguments.files]
-    options = {name: value for name, value in vars(arguments).items() if name not in ("model", "output", "device")}
+    """All that the parts depend on, besides their inputs."""
+    options = {
+        name: value for name, value in vars(arguments).items() if name not in ("model", "files", "output", "device")
+    }
     return json.dumps(
         {
-            "input files": [(path, status.st_size, status.st_mtime_ns) for path, status in stats],
             "options": options,
             "model": [model.config.saved_as, model._fingerprint(), [s.files for s in model._snapshot.memory.shards]],
         }
@@ -64,11 +63,13 @@ def run_bulk(arguments: Namespace) -> None:
 
     import torch
 
+    from ..memory_neighbor_tagger import digest
     from ..state_neighbor_tagger import batched_by_size
 
     on_cpu = arguments.device == "cpu" or not torch.cuda.is_available()
     state = optional_module("accelerate", "train").PartialState(cpu=on_cpu, timeout=_LONGEST_WAIT)
-    arguments.device = arguments.device if on_cpu else str(state.device)
+    if not on_cpu and state.num_processes > 1:
+        arguments.device = str(state.device)
     model, options = open_model(arguments), tag_options(arguments)
     model.tag([], **options)
     folder, job = output.with_name(output.name + ".parts"), _job(arguments, model)
@@ -81,7 +82,7 @@ def run_bulk(arguments: Namespace) -> None:
     parts, rows = [], 0
     batches = batched_by_size(input_texts(arguments, arguments.files), lambda text: text.size, arguments.part_size)
     for number, batch in enumerate(batches):
-        parts.append(folder / f"{number:08}")
+        parts.append(folder / f"{number:08}-{digest(repr(batch).encode())}")
         rows += len(batch)
         if number % state.num_processes == state.process_index and not parts[-1].exists():
             results = model.tag([text.item for text in batch], **options)
@@ -94,7 +95,7 @@ def run_bulk(arguments: Namespace) -> None:
             for part in parts:
                 with part.open("rb") as source:
                     shutil.copyfileobj(source, file.buffer)
-        for part in parts:  # the job's own file goes last, so that the folder is never taken for someone else's
+        for part in folder.glob("[0-9]*"):  # the job's file goes last, or the folder would seem someone else's
             part.unlink()
         shutil.rmtree(folder)
         logger.info("Wrote %s results to %s.", f"{rows:,}", output)

@@ -3,6 +3,7 @@
 import logging
 import os
 from argparse import Namespace
+from itertools import pairwise
 from pathlib import Path
 
 from ..contrastive.dictionary import read_dictionary
@@ -23,6 +24,10 @@ def run_induce(arguments: Namespace) -> None:
     reading = chosen(arguments, {"encoding": None, "tag_column": None, "tag_names": None})
     dictionary = read_dictionary(arguments.dictionary, format=arguments.dictionary_format, **reading)
     texts, dev = ([text.item for text in input_texts(arguments, paths)] for paths in (arguments.files, arguments.dev))
+    lines = [line.strip() for text in texts if isinstance(text, str) for line in text.splitlines()]
+    breaks = sum(line[-1:].isalnum() and bool(following) for line, following in pairwise(lines))
+    if breaks > 5 and not any(mark in line for line in lines for mark in ".!?。"):
+        raise ValueError("The text has no sentence punctuation. If each line is a sentence, pass --lines.")
 
     from ..contrastive.induction import induce
     from ..contrastive.seeding import confident_examples

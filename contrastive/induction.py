@@ -122,7 +122,12 @@ def induce(
     words, listed = sum(map(len, text)), sum(bool(tags.listed(word)) for x in text for word in x)
     if not listed:
         raise ValueError(f"The dictionary lists no word of the text. Its words are such as {next(iter(tags.words))!r}.")
-    logger.info("The dictionary lists %.0f%% of the text's %s words.", 100 * listed / words, f"{words:,}")
+    logger.info(
+        "The dictionary lists %.0f%% of the %s words in %s sentence(s).",
+        100 * listed / words,
+        f"{words:,}",
+        f"{len(text):,}",
+    )
     if spelling is None:
         spelling = method != "em" and words - listed > _UNLISTED_FOR_SPELLING * words
     settings: dict[str, Any] = {"method": method, "spelling": spelling, "encoder": None}

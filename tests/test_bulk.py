@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from samples import random_rows, write_rows
@@ -11,7 +12,7 @@ KILLED = """
 import os, sys
 from neighbor_tagger.app.cli import main
 replace = os.replace
-os.replace = lambda old, new: os._exit(9) if str(new).endswith("00000005") else replace(old, new)
+os.replace = lambda old, new: os._exit(9) if "/00000005-" in str(new) else replace(old, new)
 main(sys.argv[1:])
 """
 
@@ -46,6 +47,17 @@ def test_a_killed_job_resumes_unless_it_has_changed(job, run, tmp_path):
     assert "its options changed" in run(*arguments, "--decode", "dp", status=1).err
     first = next(line for line in run(*arguments).err.splitlines() if line.startswith("Tagged up to input"))
     assert int(first.split()[-1].rstrip(".")) > 30
+    check()
+
+
+def test_a_bad_row_costs_no_finished_work(job, run):
+    arguments, check = job
+    last = Path(arguments[4])
+    good = last.read_text()
+    last.write_text(good + "{broken\n")
+    assert "line 31" in run(*arguments, status=1).err
+    last.write_text(good.replace("Ada", "Chopin"))
+    assert 0 < run(*arguments).err.count("Tagged up to") < 6
     check()
 
 

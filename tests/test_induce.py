@@ -131,6 +131,7 @@ def test_a_dictionary_as_people_save_it(tmp_path):
     [
         ("text.txt", " \n", "The text is empty"),
         ("text.txt", "Nothing known", "lists no word"),
+        ("text.txt", "the train left\n" * 9, "--lines"),
         ("tags.txt", "\n", "tags.txt is empty"),
         ("tags.txt", "the DET\ngarden\n", "line 2: 'garden' has no tag"),
         ("tags.txt", "the DET 52\n", "line 1: '52' is not a tag"),

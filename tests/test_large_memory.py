@@ -49,6 +49,11 @@ def test_new_labels_corrections_and_removals_work_at_once(large):
     assert large.audit(1)[0].example_id == stored.id
 
 
+def test_it_is_exact_again_once_it_is_small(large, new_model):
+    large.remove_examples(example.id for example in large.list_examples()[50:])
+    assert_same(large.tag(HELD_OUT), new_model(large.list_examples()).tag(HELD_OUT))
+
+
 def test_loading_decodes_no_example_and_adding_one_rewrites_nothing(large, tmp_path):
     large.save_pretrained(tmp_path)
     before = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*.safetensors")}

@@ -102,6 +102,24 @@ def test_the_correction_loop(page, folder):
         assert len(saved(folder)) == len(ROWS)
 
 
+def test_a_save_corrects_the_stored_example_and_claims_only_the_labels_seen(page, folder):
+    with serving(folder) as server:
+        page.goto(server.url)
+        page.get_by_label("Text", exact=True).fill("The train to Tokyo was late.\nhot soup")
+        click(page, "Tag")
+        word(page, "Tokyo", "Tokyo").click()
+        click(page, "person", page.locator("aside"))
+        word(page, "hot", "soup").click()
+        page.get_by_label("A new label").fill("food")
+        click(page, "Add")
+        for text in ("hot", "Tokyo"):
+            click(page, "Save as example", card(page, text))
+    model = BertForNeighborTokenCopy.from_pretrained(folder)
+    [example] = model.list_examples(source="b.conll:1")
+    assert (marked_spans(example), example.checked_labels) == ([("Tokyo", "person")], {"city", "person"})
+    assert model.num_examples == len(ROWS) + 1
+
+
 def test_an_audit_a_file_and_a_token(page, new_model, tmp_path):
     new_model([*random_rows(60), row("we met Tokyo/person on the train")]).save_pretrained(folder := tmp_path / "model")
     (tmp_path / "texts.csv").write_text("id,text\n1,we met Tokyo on the train\n2,Ada left\n3,garden house\n")

@@ -46,7 +46,12 @@ def read(path):
 def test_two_processes_give_what_one_does(flags, tmp_path):
     assert main(flags("one", do_predict=True)) == 0
     launch = [sys.executable, "-m", "torch.distributed.run", "--nproc_per_node", "2", "--standalone", "--local_addr"]
-    options = {"per_device_train_batch_size": 2, "gradient_accumulation_steps": 2, "do_predict": True}
+    options = {
+        "per_device_train_batch_size": 2,
+        "gradient_accumulation_steps": 2,
+        "ddp_find_unused_parameters": False,
+        "do_predict": True,
+    }
     subprocess.run([*launch, "127.0.0.1", SCRIPT, *flags("two", **options)], check=True)
     one, two = (
         {
@@ -73,6 +78,13 @@ def test_a_run_killed_while_saving_resumes_to_the_same_weights(flags, encoder, t
     assert_same(resumed.tag(TEXTS), whole.tag(TEXTS))
 
 
+def test_overwriting_leaves_no_checkpoint_of_the_earlier_run(flags, tmp_path):
+    assert main(flags("out", max_steps=4, save_steps=2)) == 0
+    assert main(flags("out", max_steps=4, save_steps=2)) == 1
+    assert main(flags("out", max_steps=1, overwrite_output_dir=True)) == 0
+    assert [path.name for path in (tmp_path / "out").glob("checkpoint-*")] == ["checkpoint-1"]
+
+
 def test_a_data_set_through_a_json_file_of_arguments(steady, tmp_path):
     names = ["O", "B-name"]
     features = Features({"line": Sequence(Value("string")), "chunk_tags": Sequence(ClassLabel(names=names))})
@@ -90,6 +102,7 @@ def test_a_data_set_through_a_json_file_of_arguments(steady, tmp_path):
     model = BertForNeighborTokenCopy.from_pretrained(tmp_path / "out")
     assert (model.labels, len(model.list_examples()), model.config.decode) == (["name"], 15, "dp")
     assert read(tmp_path / "out/eval_results.json")["eval_name_number"] == 20
+    assert "predict_f1" in read(tmp_path / "out/predict_results.json")
     lines = (tmp_path / "out/predictions.txt").read_text().splitlines()
     assert [line.split() for line in lines] == [result.tags for result in model.tag(by_context(20, 2))]
 

@@ -76,6 +76,8 @@ def test_parameters_lists_and_health(server):
         ("/", b'{"inputs": "a", "parameters": {"decod": "dp"}}', 400, "Did you mean 'decode'"),
         ("/", b'{"inputs": "a", "parameters": {"ignore_labels": 3}}', 400, "ignore_labels"),
         ("/", b'{"inputs": "a", "parameters": {"num_neighbors": [1]}}', 400, "num_neighbors"),
+        ("/", b'{"inputs": "a", "parameters": {"inputs": 1}}', 400, "not a parameter"),
+        ("/review/file?name=a.csv", b"id,body\n1,a", 400, 'with the text "text"'),
         ("/", b" " * 200_001, 413, "200,000 bytes"),
         ("/examples", b'{"examples": []}', 400, "examples"),
         ("/examples", b'{"examples": [{"tokens": ["a"], "tags": []}]}', 400, "1 words and 0 tags"),
@@ -114,8 +116,15 @@ def test_listing_adding_removing_and_undoing(server):
 
 
 def test_rules_offer_varied_sentences_for_every_label(shared):
-    text = "\n".join([*(f"Day {i} had soup." for i in range(99)), "Soupy PHO costs $4.50 here.", "Nothing."])
-    rules = [{"label": "dish", "terms": ["soup", " pho"]}, {"label": "price", "pattern": r"\$[\d.]+"}]
+    text = "\n".join(
+        [
+            *(f"Day {i} had soup." for i in range(99)),
+            "Soupy PHO costs $4.50 here.",
+            "Nothing.",
+            "The train to Tokyo was late.",
+        ]
+    )
+    rules = [{"label": "dish", "terms": ["soup", " pho", "train"]}, {"label": "price", "pattern": r"\$[\d.]+"}]
     cards = shared.post("/review/text", json={"text": text, "rules": rules}).json()["cards"]
     marked = [[card["text"][span["start"] : span["end"]] for span in card["spans"]] for card in cards]
     assert (len(cards), sorted(marked[:2])) == (20, [["PHO", "$4.50"], ["soup"]])

@@ -66,7 +66,7 @@ class DataArguments:
     dataset_config_name: str | None = _option(None, "Its configuration.")
     train_file: str | None = _option(None, "Labelled text, in any format that read_examples reads.")
     validation_file: str | None = _option(None, "The same, for --do_eval.")
-    test_file: str | None = _option(None, "The same, or unlabelled text, for --do_predict.")
+    test_file: str | None = _option(None, "The same, or JSON, CSV or Parquet without tags, for --do_predict.")
     memory_file: str | None = _option(None, "Evaluate and predict with these examples as the memory, fitting nothing.")
     text_column_name: str | None = _option(None, "The column with the words.")
     label_column_name: str | None = _option(None, "The column with the tags: a name, a number from 1, upos or xpos.")

@@ -17,10 +17,15 @@ from ..modeling_neighbor_tagger import BertForNeighborTokenCopy
 NEIGHBORS_FILE = "neighbors.safetensors"
 
 
+def checkpoints(folder: str) -> list[Path]:
+    """The latest first."""
+    numbered = [path for path in Path(folder).glob("checkpoint-*") if re.fullmatch(r"checkpoint-\d+", path.name)]
+    return sorted(numbered, key=lambda path: -int(path.name.partition("-")[2]))
+
+
 def last_checkpoint(folder: str) -> Path | None:
     """The latest whole one. The Trainer's state is written last, so a run that was killed while saving lacks it."""
-    numbered = [path for path in Path(folder).glob("checkpoint-*") if re.fullmatch(r"checkpoint-\d+", path.name)]
-    for path in sorted(numbered, key=lambda path: -int(path.name.partition("-")[2])):
+    for path in checkpoints(folder):
         with suppress(FileNotFoundError, ValueError):
             json.loads((path / TRAINER_STATE_NAME).read_bytes())
             return path
@@ -37,9 +42,7 @@ def restore(model: BertForNeighborTokenCopy, checkpoint: str | Path) -> None:
     """Give `model` the checkpoint's weights and memory."""
     saved = BertForNeighborTokenCopy.from_pretrained(checkpoint)
     for name in ("encoder_config", *VECTOR_SETTINGS):
-        if json.dumps(getattr(saved.config, name), sort_keys=True) != json.dumps(
-            json.loads(json.dumps(getattr(model.config, name))), sort_keys=True
-        ):
+        if getattr(saved.config, name) != json.loads(json.dumps(getattr(model.config, name))):
             raise ValueError(f"{checkpoint} is of a model with another {name}, so this one cannot go on from it.")
     model.load_state_dict(saved.state_dict())
     model.config.fitted = saved.config.fitted

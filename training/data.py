@@ -9,7 +9,7 @@ from datasets import load_dataset
 from ..examples_neighbor_tagger import Example
 from ..formats.reading import SUFFIXES, read_examples
 from ..formats.texts import read_texts
-from ..rows_neighbor_tagger import SPAN_KEYS, TAG_KEYS, WORD_KEYS
+from ..rows_neighbor_tagger import WORD_KEYS, logger
 from ..values_neighbor_tagger import check_number
 from .arguments import DataArguments, ModelArguments
 
@@ -75,14 +75,14 @@ class Splits:
         return read_examples(source, **options)[: self._limit(split)]  # type: ignore[arg-type]
 
     def inputs(self) -> Sequence[Any]:
-        """What to predict on. Its tags are not read, since test sets often have none, or placeholders."""
+        """What to predict on: examples or, since test sets often have no tags or only placeholders, their texts."""
         source = self._source("test")
-        if not isinstance(source, str):
-            return list(source.remove_columns([n for n in source.column_names if n in (*TAG_KEYS, *SPAN_KEYS)]))
         try:
             return self.examples("test")
-        except ValueError:
-            if not source.lower().endswith((".json", ".jsonl", ".parquet", ".csv")):
+        except ValueError as error:
+            if isinstance(source, str) and not source.lower().endswith((".json", ".jsonl", ".parquet", ".csv")):
                 raise
-        texts = read_texts(source, encoding=self.data.encoding)
-        return [text.item for text in texts][: self._limit("test")]
+            logger.warning("The test data is tagged but not scored, since its own tags cannot be read. %s", error)
+        if not isinstance(source, str):
+            return list(source)
+        return [text.item for text in read_texts(source, encoding=self.data.encoding)][: self._limit("test")]

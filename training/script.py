@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..formats.writing import RESULT_WRITERS, open_output
 from ..modeling_neighbor_tagger import BertForNeighborTokenCopy
 from ..storage_neighbor_tagger import MANIFEST
 from .arguments import DataArguments, ModelArguments, NeighborArguments
-from .checkpoints import last_checkpoint
+from .checkpoints import checkpoints, last_checkpoint
 from .data import Splits
 from .trainer import NeighborTrainer
 
@@ -56,14 +57,23 @@ def _checkpoint(training: TrainingArguments, data: DataArguments, model_name: st
         return given
     if data.overwrite_output_dir and given is None:
         return None
-    if given is None and (folder / MANIFEST).exists():
+    last, saved = last_checkpoint(training.output_dir), folder / MANIFEST
+    is_unfinished = last is not None and (not saved.exists() or last.stat().st_mtime > saved.stat().st_mtime)
+    if given is None and saved.exists() and not is_unfinished:
         if os.path.isdir(model_name) and folder.samefile(model_name):
             return None
         raise FileExistsError(f"{folder} holds a model. Choose another --output_dir, or pass --overwrite_output_dir.")
-    last = last_checkpoint(training.output_dir)
     if last is not None:
         logger.info("Resuming from %s. To start again, pass --overwrite_output_dir.", last)
     return None if last is None else str(last)
+
+
+def _drop_checkpoints(trainer: NeighborTrainer) -> None:
+    """Those of an earlier run, which a resumed one could take for its own."""
+    trainer.accelerator.wait_for_everyone()
+    for path in checkpoints(trainer.args.output_dir) if trainer.args.should_save else ():
+        if not path.samefile(trainer.model.name_or_path if os.path.isdir(trainer.model.name_or_path) else "."):
+            shutil.rmtree(path)
 
 
 def _report(trainer: NeighborTrainer, split: str, metrics: dict[str, Any]) -> None:
@@ -99,6 +109,8 @@ def run(model_args: ModelArguments, data: DataArguments, neighbors: NeighborArgu
     model = load_model(model_args, data.max_seq_length)
     trainer = NeighborTrainer(model, args, train, validation, neighbors, data.return_entity_level_metrics)
     if args.do_train:
+        if checkpoint is None:
+            _drop_checkpoints(trainer)
         metrics = trainer.train(checkpoint).metrics
         trainer.save_model()
         _report(trainer, "train", {**metrics, "train_samples": len(train)})

@@ -107,6 +107,8 @@ class NeighborTrainer(Trainer):
         saved = self._resumed and saved_neighbors(self._resumed, self._data, self._model_digest())
         if self._resumed is None:
             model.add_examples(self._given, progress=not self.args.disable_tqdm)
+        if model.similarity is not None:
+            model.similarity.requires_grad_(False)
         for module in model.encoder.modules():
             if isinstance(module, nn.Dropout) and self.neighbor_args.dropout is not None:
                 module.p = self.neighbor_args.dropout

@@ -38,8 +38,12 @@ def file_texts(name: str, content: bytes) -> list[str]:
             check_readable(str(path))
             items = [text.item for text in read_texts(str(path))]
         except ValueError as error:
-            raise ValueError(str(error).replace(str(path), name)) from None
-    return [item if isinstance(item, str) else item.get("text") or " ".join(item["tokens"]) for item in items]
+            message = regex.sub(r"[^.]*--text-column.*", ' Name the one with the text "text".', str(error))
+            raise ValueError(message.partition(", or name its encoding")[0].replace(str(path), name)) from None
+    texts = [item if isinstance(item, str) else item.get("text") or " ".join(item["tokens"]) for item in items]
+    if all(map(is_blank, texts)):
+        raise ValueError(f"{name} holds no text.")
+    return texts
 
 
 def split_sentences(text: str, by_line: bool) -> list[str]:
@@ -56,9 +60,14 @@ def _sample(texts: Sequence[str], most: int) -> list[str]:
 
 
 def tagged_cards(model: BertForNeighborTokenCopy, texts: Sequence[str]) -> list[Card]:
-    """With each span's evidence. `certainty` is the least probability of a word's tag."""
+    """With each span's evidence. `certainty` is the least probability of a word's tag.
+
+    A text that equals an example comes as that example spells it, so that saving corrects it and adds no rival.
+    """
     if not model.num_examples:
         return [{"text": text, "offsets": Splitter().words(text), "spans": []} for text in texts]
+    stored = list(map(model._snapshot.splitter.stored, texts))
+    inputs = [example or text for example, text in zip(stored, texts, strict=True)]
     return [
         {
             "text": result.text,
@@ -66,9 +75,15 @@ def tagged_cards(model: BertForNeighborTokenCopy, texts: Sequence[str]) -> list[
             "spans": [asdict(span) for span in result.spans],
             "certainty": min(result.scores, default=1.0),
             "in_memory": result.in_memory,
+            **({name: getattr(example, name) for name in ("source", "document", "is_split")} if example else {}),
         }
-        for result in model.tag(texts, explain=True, max_evidence=5)
+        for result, example in zip(model.tag(inputs, explain=True, max_evidence=5), stored, strict=True)
     ]
+
+
+def new_sentences(model: BertForNeighborTokenCopy, texts: Sequence[str]) -> list[str]:
+    """A sample of those that are not examples yet. Rules must not replace what a person has marked."""
+    return [text for text in _sample(texts, MOST_SEARCHED) if model._snapshot.splitter.stored(text) is None]
 
 
 def least_certain(model: BertForNeighborTokenCopy, texts: Sequence[str]) -> list[str]:
@@ -116,7 +131,7 @@ def _marks(text: str, rules: Sequence[tuple[str, regex.Pattern[str]]], deadline:
 def suggested_cards(texts: Sequence[str], rules: Sequence[tuple[str, regex.Pattern[str]]]) -> list[Card]:
     """Sentences that the rules mark, chosen one by one for the labels, mentions and contexts that are still rare."""
     deadline = time.monotonic() + _PATTERN_SECONDS
-    marked = {text: marks for text in _sample(texts, MOST_SEARCHED) if (marks := _marks(text, rules, deadline))}
+    marked = {text: marks for text in texts if (marks := _marks(text, rules, deadline))}
 
     def traits(text: str, mark: Mark) -> list[tuple[str, ...]]:
         before, after = text[max(0, mark.start - 30) : mark.start].split()[-1:], text[mark.end :][:30].split()[:1]

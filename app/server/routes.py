@@ -163,6 +163,7 @@ class _Routes:
             return review.suggested_cards(texts, [review.compile_rule(**rule.model_dump()) for rule in body.rules])
 
         if body.rules:
+            texts = await self._run(partial(review.new_sentences, texts=texts))
             return _json({**counts, "cards": await run_in_threadpool(suggest), "waiting": []})
         if body.least_certain_first:
             texts = await self._run(partial(review.least_certain, texts=texts))

@@ -14,7 +14,7 @@ export async function api(method, path, body) {
   $("login").hidden = response.status !== 401;
   if (response.status === 401) throw new Error(token ? "That token is wrong." : "Enter the server's token.");
   const answer = await response.json().catch(() => ({ error: `The server failed (${response.status}).` }));
-  if (!response.ok) throw new Error(answer.error);
+  if (!response.ok) throw Object.assign(new Error(answer.error), { status: response.status });
   return answer;
 }
 

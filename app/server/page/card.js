@@ -2,6 +2,9 @@
 
 import { element, mark } from "./dom.js";
 
+export const MODEL_LABELLED = "model-labelled";
+const SOURCE = "review page";
+
 export class Card {
   // `data` has the text, its words' offsets, and its spans. `onPick` hears of words that the user clicks or selects.
   constructor(data, onPick) {
@@ -47,7 +50,9 @@ export class Card {
   row(plain) {
     const { text, offsets, source, document } = this.data;
     const tokens = offsets.map((_, i) => this.textOf({ first: i, last: i }));
-    const row = { text, source: source?.startsWith("model-labelled") ? "review page" : (source ?? "review page"), document: document ?? (source ? undefined : text) };
+    const isOurs = !source || source.startsWith(MODEL_LABELLED);
+    // Cross-validation keeps the examples of one source together, unless each names a document of its own.
+    const row = { text, source: isOurs ? SOURCE : source, document: document ?? (isOurs ? text : undefined) };
     if (plain) return { ...row, tokens, tags: this.spans.map((span) => span.label), scheme: "plain" };
     const tags = tokens.map(() => "O");
     for (const { first, last, label } of this.spans) tags.fill(`I-${label}`, first, last + 1)[first] = `B-${label}`;

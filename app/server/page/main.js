@@ -1,15 +1,17 @@
 // The four views, and the edits that they make.
 
 import { api, task } from "./api.js";
-import { Card } from "./card.js";
+import { Card, MODEL_LABELLED } from "./card.js";
 import { $, button, counted, element, hues, note, percent, quote } from "./dom.js";
 import { evidenceList, showHelp, showPicked } from "./panel.js";
 
 const PAGE = 50;
+const MOST_AT_ONCE = 1000;
 const views = Object.fromEntries(
   ["review", "rules", "examples", "audit"].map((name) => [name, { cards: [], summary: "", waiting: [] }]),
 );
-const edits = [];
+const edits = []; // each with its `name` on the server, and `what` it did
+const unsaved = new Map(); // changed cards of stored examples, by id, also while a search hides them
 let view = "review";
 let info = { labels: [], examples: 0, plain: false };
 let picked = null;
@@ -48,13 +50,16 @@ function drawPanel() {
 
 function drawSide(card) {
   const { id, in_memory: isStored, certainty } = card.data;
-  const canSave = card.isChanged || !(isStored || id);
-  const remove = () => edit("DELETE", `examples/${id}`).then(() => "Deleted.");
+  const isGuess = card.data.source?.startsWith(MODEL_LABELLED);
+  const canSave = card.isChanged || isGuess || !(isStored || id);
+  const remove = () => edit("DELETE", `examples/${id}`).then(() => (unsaved.delete(id), "Deleted."));
+  const action = id ? (card.isChanged ? "Save" : "Confirm") : "Save as example";
+  if (id) card.isChanged ? unsaved.set(id, card) : unsaved.delete(id);
   const parts = [
     canSave && !card.isChanged && certainty !== undefined && note(`${percent(certainty)} sure`),
     !canSave && !id && note("✓ An example"),
     card.isChanged && button("Revert", () => (reload(card, card.data), drawPanel())),
-    canSave && button(id ? "Save" : "Save as example", task(() => save(card)), { className: card.isChanged ? "primary" : "" }),
+    canSave && button(action, task(() => save(card)), { className: card.isChanged ? "primary" : "" }),
     id && button("Delete", task(remove)),
   ];
   card.side.replaceChildren(...parts.filter(Boolean));
@@ -62,11 +67,12 @@ function drawSide(card) {
 
 function reload(card, data) {
   card.load(data);
+  card.seen = storedLabels();
   drawSide(card);
 }
 
 function makeCard(data) {
-  const card = new Card(data, pick);
+  const card = Object.assign(new Card(data, pick), { seen: storedLabels() });
   if (data.id && data.source) card.body.append(note(data.source));
   drawSide(card);
   return card;
@@ -88,34 +94,42 @@ function show(name, changes = {}) {
 
 // A sentence counts as checked for the labels that the user was looking at, and no others.
 async function save(card) {
-  if (!card.isChanged && card.data.in_memory) return "Saved.";
-  const seen = card.data.checked_labels ?? (views.rules.cards.includes(card) ? ruleLabels : storedLabels());
-  const checked = [...new Set([...seen, ...labelsOf([card, card.data])])];
-  await edit("POST", "examples", { examples: [card.row(info.plain)], checked_labels: checked }, card);
+  const { data, spans } = card;
+  const isRuled = views.rules.cards.includes(card) && !data.in_memory;
+  const checked = new Set([...(data.checked_labels ?? (isRuled ? ruleLabels : card.seen)), ...labelsOf([card, data])]);
+  const body = { examples: [card.row(info.plain)], checked_labels: [...checked] };
+  await edit("POST", "examples", body, async (made) => {
+    Object.assign(made, { card, data });
+    const [saved] = (await api("POST", "review/sentences", { texts: [data.text] })).cards;
+    // The user may have gone on marking meanwhile.
+    if (card.spans === spans) reload(card, data.id ? { ...data, spans: saved.spans } : saved);
+  });
   return "Saved.";
 }
 
-async function edit(method, path, body, card) {
-  const answer = await api(method, path, body);
-  if (answer.edit) edits.push(answer.edit);
-  $("undo").disabled = !edits.length;
-  if (card) card.isChanged = false;
+function drawUndo() {
+  Object.assign($("undo"), { disabled: !edits.length, title: edits.length ? `Undo the last ${edits.at(-1).what}` : "" });
+}
+
+// Adapting cannot be undone, and Undo after it must not seem to do so.
+async function edit(method, path, body, then) {
+  const made = { name: (await api(method, path, body)).edit, what: method === "DELETE" ? "deletion" : "save" };
+  made.name ? edits.push(made) : edits.splice(0);
+  drawUndo();
   await loadInfo();
-  if (views.rules.cards.includes(card)) {
-    const [data] = (await api("POST", "review/sentences", { texts: [card.data.text] })).cards;
-    Object.assign(card, { suggestion: card.suggestion ?? card.data, edit: answer.edit });
-    reload(card, data);
-  }
+  await then?.(made);
   await refresh[view]();
 }
 
 async function undo() {
-  const name = edits.pop();
-  $("undo").disabled = !edits.length;
-  if (!name) return;
-  await api("POST", `undo/${name}`);
-  for (const card of views.rules.cards) if (card.edit === name) reload(card, card.suggestion);
+  if (!edits.length) return;
+  const { name, card, data } = edits.at(-1);
+  const failure = await api("POST", `undo/${name}`).then(() => null, (error) => error);
+  if (!failure || [404, 409].includes(failure.status)) edits.pop();
+  drawUndo();
+  if (failure) throw failure;
   await loadInfo();
+  if (card && !card.isChanged) reload(card, data);
   await refresh[view]();
   return "Undone.";
 }
@@ -136,11 +150,18 @@ const refresh = {
   },
 
   async examples(limit = Math.max(PAGE, views.examples.cards.length)) {
-    const query = new URLSearchParams({ search: $("search").value, label: $("filter").value, limit });
-    const { total, examples } = await api("GET", `examples?${query}`);
-    const changed = new Map(views.examples.cards.filter((card) => card.isChanged).map((card) => [card.data.id, card]));
-    const cards = examples.map((example) => changed.get(example.id) ?? makeCard(example));
-    show("examples", { cards, total, summary: counted(total, "example") });
+    const cards = [];
+    let total = 1;
+    for (let offset = 0; offset < Math.min(limit, total); offset += MOST_AT_ONCE) {
+      const count = Math.min(MOST_AT_ONCE, limit - offset);
+      const query = new URLSearchParams({ search: $("search").value, label: $("filter").value, offset, limit: count });
+      const page = await api("GET", `examples?${query}`);
+      cards.push(...page.examples.map((example) => unsaved.get(example.id) ?? makeCard(example)));
+      total = page.total;
+    }
+    const hidden = [...unsaved.values()].filter((card) => !cards.includes(card)).length;
+    const summary = counted(total, "example") + (hidden ? `. Not shown: ${counted(hidden, "unsaved change")}` : "");
+    show("examples", { cards, total, summary });
   },
 
   async audit() {
@@ -236,7 +257,7 @@ $("login").onsubmit = task(() => {
   sessionStorage.setItem("token", $("token").value.trim());
   return loadInfo();
 });
-onbeforeunload = (event) => void (Object.keys(views).some(hasChanges) && event.preventDefault());
+onbeforeunload = (event) => void ((unsaved.size || Object.keys(views).some(hasChanges)) && event.preventDefault());
 
 addRule();
 show("review");

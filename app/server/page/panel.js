@@ -45,7 +45,8 @@ export function showPicked(card, { labels, plain, openExample, onChange }) {
   naming.onsubmit = (event) => {
     event.preventDefault();
     const label = name.value.trim();
-    if (label) change({ label: labels.find((known) => known.toLowerCase() === label.toLowerCase()) ?? label });
+    if (label === "O" && !plain) change({ label: undefined });
+    else if (label) change({ label: labels.find((known) => known.toLowerCase() === label.toLowerCase()) ?? label });
   };
   const edge = (text, title, changes) => {
     const { first, last } = { ...span, ...changes };
