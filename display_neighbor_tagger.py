@@ -17,7 +17,7 @@ STYLE = """<style>
 .nt-segment { display: flex; flex-direction: column; align-items: center; max-width: 100% }
 .nt-segment > div { border: 2px solid #56657e; border-radius: 8px; padding: 2px 9px }
 .nt-segment > i { height: 22px; border-left: 2px solid #56657e }
-.nt-segment > .nt-origin { max-width: 420px; border: 1px solid #c3cad6; background: #f6f7fa; color: #5b6575;
+.nt-segment > .nt-origin { max-width: 250px; border: 1px solid #c3cad6; background: #f6f7fa; color: #5b6575;
   font-size: 13px; line-height: 1.6; padding: 6px 10px }
 .nt-origin b { color: #1d2430; border-bottom: 2px solid #56657e }
 </style>"""
