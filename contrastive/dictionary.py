@@ -1,11 +1,13 @@
 """The tags that each word may take: a set, with no counts and no order."""
 
+import csv
 import os
 import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,13 @@ from ..values_neighbor_tagger import brief, clean_label
 MAX_TAGS = 200  # the trigram table has this many cubed
 _LABELLED = (*SUFFIXES, ".conll", ".iob", ".iob2")
 
+_WORD_COLUMNS = ("word", "words", "token", "form")
+_TAG_COLUMNS = ("tag", "tags", "pos", "upos", "xpos", "label", "labels")
+_LATEST_HEADER = 10  # lines
+_LONGEST_ROW = 100_000  # characters
+
 Words = Mapping[str, Iterable[str]]
+Rows = dict[int, list[str]]  # by line, a word and its tags
 
 
 def normal(word: str) -> str:
@@ -73,11 +81,23 @@ def read_dictionary(path: str | os.PathLike[str], *, format: str | None = None, 
     """Read lines of `word TAG TAG…` (the format "dictionary"), or any labelled file, with `read_examples`' options."""
     path = os.fspath(path)
     check_readable(path)
-    if format == "dictionary" or not (format or options.get("tag_column") or Path(path).suffix.lower() in _LABELLED):
+    suffix, name = Path(path).suffix.lower(), display_name(path)
+    if format == "dictionary" or not (format or options.get("tag_column") or suffix == ".parquet"):
         lines = list(read_lines(path, options.get("encoding")))
-        if format or not (starts_as_json(iter(lines))[0] or is_conllu(lines) or has_markup(lines)):
-            return _plain_dictionary(lines, display_name(path), is_certain=bool(format))
-    return dictionary_of(read_examples(path, format=format, **options))
+        if rows := _table_rows(lines):
+            return _plain_dictionary(rows, name, is_certain=bool(format))
+        if format or not (
+            suffix in _LABELLED or starts_as_json(iter(lines))[0] or is_conllu(lines) or has_markup(lines)
+        ):
+            rows = {number: fields for number, line in enumerate(lines, start=1) if (fields := _fields(line))}
+            return _plain_dictionary(rows, name, is_certain=bool(format))
+    words = dictionary_of(read_examples(path, format=format, **options))
+    tags = {tag for own in words.values() for tag in own}
+    if lists := sorted(tag for tag in tags if len(parts := re.split(r"[\s,;]+", tag)) > 1 and tags.intersection(parts)):
+        raise ValueError(
+            f"In {path}, {brief(lists[0])} looks like several tags. Give each a row, or write lines of: word TAG TAG"
+        )
+    return words
 
 
 def _fields(line: str) -> list[str]:
@@ -86,8 +106,34 @@ def _fields(line: str) -> list[str]:
     return [word.strip(), *tags.split()] if tab else line.split()
 
 
-def _plain_dictionary(lines: Sequence[str], name: str, is_certain: bool) -> dict[str, set[str]]:
-    rows = {number: fields for number, line in enumerate(lines, start=1) if (fields := _fields(line))}
+def _table_rows(lines: Sequence[str]) -> Rows:
+    """Those of a spreadsheet that has a column of words, a column of their tags, and each word once."""
+    for start, delimiter in product(range(min(len(lines), _LATEST_HEADER)), "\t,;"):
+
+        def cells(line: str, delimiter: str = delimiter) -> list[str]:
+            quoting = csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL
+            return [
+                cell.strip()
+                for cell in next(csv.reader([line[:_LONGEST_ROW]], delimiter=delimiter, quoting=quoting), [])
+            ]
+
+        header = [cell.lower() for cell in cells(lines[start])]
+        found = [[i for i, cell in enumerate(header) if cell in names] for names in (_WORD_COLUMNS, _TAG_COLUMNS)]
+        if list(map(len, found)) != [1, 1]:
+            continue
+        [[words], [tags]], rows = found, {}
+        for number, line in enumerate(lines[start + 1 :], start=start + 2):
+            row = cells(line) + [""] * len(header)
+            if row[words] or row[tags]:  # with tags in the last column, any further cells are more of them
+                rows[number] = [
+                    row[words],
+                    *" ".join(row[tags : None if tags + 1 == len(header) else tags + 1]).split(),
+                ]
+        return rows if len({row[0] for row in rows.values()}) == len(rows) else {}
+    return {}
+
+
+def _plain_dictionary(rows: Rows, name: str, is_certain: bool) -> dict[str, set[str]]:
     if not rows:
         raise ValueError(f"The dictionary {name} is empty. Each line is a word and its tags, such as: the DET")
     has_sentences = max(rows) - min(rows) >= len(rows)
@@ -100,6 +146,8 @@ def _plain_dictionary(lines: Sequence[str], name: str, is_certain: bool) -> dict
     uses = Counter(tag for fields in rows.values() for tag in set(fields[1:]))
     words = defaultdict(set)
     for number, (word, *tags) in rows.items():
+        if number == min(rows) and word.lower() in _WORD_COLUMNS and " ".join(tags).lower() in ("tag", "tags"):
+            continue
         problem = None
         if not tags:
             problem = f"{brief(word)} has no tag. Write the word and then its tags, with spaces between"

@@ -121,9 +121,18 @@ def test_a_labelled_file_is_a_dictionary_too(tmp_path):
 
 
 def test_a_dictionary_as_people_save_it(tmp_path):
-    (tmp_path / "tags.tsv").write_bytes("\ufeffthe  DET \r\n\r\nNew York\tPROPN\r\n# SYM\r\n, ,\r\nthe X".encode())
+    (tmp_path / "tags.tsv").write_bytes(
+        "\ufeffWord\tTags\r\nthe  DET \r\n\r\nNew York\tPROPN\r\n# SYM\r\n, ,\r\nthe X".encode()
+    )
     expected = {"the": {"DET", "X"}, "New York": {"PROPN"}, "#": {"SYM"}, ",": {","}}
     assert read_dictionary(tmp_path / "tags.tsv") == expected
+    (tmp_path / "tags.csv").write_text("word,tag\nsoup,NOUN\ntrain,NOUN VERB\n")
+    assert read_dictionary(tmp_path / "tags.csv") == {"soup": {"NOUN"}, "train": {"NOUN", "VERB"}}
+    (tmp_path / "tags.csv").write_text('My list\n\nTags;Word;Note\n"NOUN VERB";train;rail\n')
+    assert read_dictionary(tmp_path / "tags.csv") == {"train": {"NOUN", "VERB"}}
+    (tmp_path / "tags.csv").write_text("word,tag\nsoup,NOUN\nsoup,NOUN VERB\n")
+    with pytest.raises(ValueError, match="several tags"):
+        read_dictionary(tmp_path / "tags.csv")
 
 
 @pytest.mark.parametrize(
