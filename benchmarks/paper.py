@@ -25,7 +25,7 @@ TASKS: dict[str, tuple[str, Any]] = {
     "xpos": ("ewt/{}.conllu", "xpos"),
     **{domain: (f"crossner/{domain}/{{}}.txt", 2) for domain in DOMAINS},
 }
-EPOCHS = {"ner": 1, "upos": 0.4, "xpos": 0.4, "chunks": 0.3}
+EPOCHS = {"ner": 3, "upos": 1, "xpos": 1, "chunks": 1}
 FEW_EXAMPLES: dict[str, Any] = {
     "num_train_epochs": 10,
     "per_device_train_batch_size": 4,
@@ -48,7 +48,7 @@ def arguments(bench: Bench, name: str, **options: Any) -> TrainingArguments:
         "per_device_train_batch_size": 32,
         "learning_rate": 1e-4,
         "train_sampling_strategy": "group_by_length",
-        "save_steps": 150,
+        "save_steps": 500,
         "warmup_steps": 0.06,
         "bf16": HAS_BF16,
         "use_cpu": DEVICE == "cpu",
@@ -202,6 +202,8 @@ def epoch_cost(bench: Bench) -> None:
     args = partial(arguments, bench, "cost", save_strategy="no")
 
     def measure() -> dict[str, float]:
+        if DEVICE == "cuda":  # a first epoch also plans a kernel for each shape
+            _classifier_seconds(examples, args())
         classifier = _classifier_seconds(examples, args())
         cached = trainer(untrained(), examples, args(), dropout=None).train().metrics
         options = {

@@ -122,7 +122,7 @@ def test_a_labelled_file_is_a_dictionary_too(tmp_path):
 
 def test_a_dictionary_as_people_save_it(tmp_path):
     (tmp_path / "tags.tsv").write_bytes(
-        "\ufeffWord\tTags\r\nthe  DET \r\n\r\nNew York\tPROPN\r\n# SYM\r\n, ,\r\nthe X".encode()
+        "\ufeffWord Tags\r\nthe  DET \r\n\r\nNew York\tPROPN\r\n# SYM\r\n, ,\r\nthe X".encode()
     )
     expected = {"the": {"DET", "X"}, "New York": {"PROPN"}, "#": {"SYM"}, ",": {","}}
     assert read_dictionary(tmp_path / "tags.tsv") == expected
