@@ -85,7 +85,7 @@ VECTOR_SETTINGS: dict[str, Any] = {
     "window_size": 128,
     "stride": 32,
     "backend": "torch",
-    "exact_up_to": 300_000,
+    "exact_up_to": None,
 }
 AUTO = "auto"  # the value that `adapt` found or, before that, the default of `Metric`
 SEARCH_SETTINGS: dict[str, Any] = {**vars(Metric()), "background": AUTO, "softening": AUTO, "crowding": AUTO}
@@ -108,6 +108,7 @@ class NeighborTaggerConfig(PretrainedConfig):
         stride: Pieces shared by consecutive windows of a long sentence.
         backend: What runs the encoder: "torch", "bf16", or ONNX Runtime as "onnx" or "int8".
         exact_up_to: The words in a memory past which its vectors are compact and its search is approximate.
+            With None, `exact_words` decides.
         endpoint_evidence: Whether a Hub endpoint may quote stored examples to its callers.
     """
 
@@ -136,10 +137,16 @@ class NeighborTaggerConfig(PretrainedConfig):
         check_number("window_size", self.window_size, 8, whole=True)
         check_number("stride", self.stride, 0, self.window_size - 1, whole=True)
         check_choice("backend", self.backend, BACKENDS)
-        check_number("exact_up_to", self.exact_up_to, 0, whole=True)
+        check_number("exact_up_to", self.exact_words(), 0, whole=True)
         check_choice("endpoint_evidence", self.endpoint_evidence, (True, False))
         self.metric()
         self.decode_options()
+
+    def exact_words(self) -> int:
+        """Exact search soon takes a tenth of an int8 encoder's time, and there it keeps no result exact."""
+        if self.exact_up_to is not None:
+            return self.exact_up_to
+        return 50_000 if self.backend == "int8" else 300_000
 
     def metric(self) -> Metric:
         given = {name: value for name in SEARCH_SETTINGS if (value := getattr(self, name)) != AUTO}

@@ -91,7 +91,7 @@ def _attend(index: Index, query: Tensor, positions: Ints, metric: Metric) -> tup
     if not index.plain and len(index.tags) <= SMALL_MEMORY:
         similarities += _corrections(index, positions, metric)
     probabilities = copy_probabilities(similarities, metric.scale)
-    classes = torch.from_numpy(index.classes(positions)).to(query.device)
+    classes = torch.from_numpy(index.classes[positions]).to(query.device, torch.int64)
     mass = marginals(probabilities, classes, len(index.tag_names) + len(index.checked))
     return probabilities, torch.cat([mass, similarities.amax(1, True), probabilities.amax(1, True)], dim=1)
 

@@ -108,12 +108,11 @@ class Index:
         """Each word's index in `labels`; −1 for O."""
         return self.labels_of_tags(self.tags)
 
-    def classes(self, positions: Ints) -> Ints:
+    @cached_property
+    def classes(self) -> Ints:
         """As `tags`, but the O words of group g have the class `len(tag_names) + g`."""
-        tags = self.tags[positions].astype(np.int64)
-        if self.plain:
-            return tags
-        return np.where(tags, tags, len(self.tag_names) + self.window_groups[self.word_windows[positions]])
+        outside = (len(self.tag_names) + self.window_groups).repeat(self.window_sizes)
+        return self.tags if self.plain else np.where(self.tags, self.tags, outside)
 
     def follows(self, positions: Ints) -> np.ndarray:
         """Whether each word follows another in its window."""

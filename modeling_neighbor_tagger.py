@@ -275,11 +275,11 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         """Make `memory`, with these edits, the model's."""
         if put or remove:
             words = memory.words + sum(entry.edges[-1] for entry in put if entry.example.id not in memory)
-            memory = memory.edited(put, remove, compact=words > self.config.exact_up_to)
+            memory = memory.edited(put, remove, compact=words > self.config.exact_words())
         names = tag_names(sorted(memory.labels), memory.plain)
         self.config.id2label = dict(enumerate(names))
         self.config.label2id = {name: i for i, name in enumerate(names)}
-        self._snapshot = Snapshot(memory, self.config.exact_up_to, self.device)
+        self._snapshot = Snapshot(memory, self.config.exact_words(), self.device)
 
     def _encode(self, examples: Iterable[Example], encoder: WordEncoder, progress: bool = True) -> list[Entry]:
         ordered = sorted(examples, key=lambda example: example.id)
@@ -318,7 +318,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
                     logger.info("The weights or settings have changed: encoding the memory again.")
                 entries = self._encode(memory.examples(), self._backend_encoder())
                 self._commit(Memory(encoded_with=fingerprint), entries)
-            elif memory.words <= self.config.exact_up_to and (rounded := memory.compact_examples()):
+            elif memory.words <= self.config.exact_words() and (rounded := memory.compact_examples()):
                 self._commit(memory, self._encode(rounded, self._backend_encoder()))  # it is no longer large
             elif self._snapshot.device != self.device:
                 self._commit(memory)

@@ -113,9 +113,11 @@ class Splitter:
         words = []
         for match in _WORD.finditer(bases):
             start, end = match.span()
-            word = match.group()
-            points = {start, end, *(start + at for at in self._inner_cuts(word))} if end - start > 1 else (start, end)
-            words += [(edges[a], edges[b]) for a, b in pairwise(sorted(points))]
+            if end - start > 1 and (cuts := self._inner_cuts(match.group())):
+                points = sorted({start, end, *(start + at for at in cuts)})
+                words += [(edges[a], edges[b]) for a, b in pairwise(points)]
+            else:
+                words.append((edges[start], edges[end]))
         return self._rejoin(text, words) if self.whole else words
 
     def _inner_cuts(self, word: str) -> list[int]:

@@ -28,8 +28,8 @@ def _entries(model: BertForNeighborTokenCopy) -> list[Entry]:
 
 
 def approximate(bench: Bench) -> None:
-    """CoNLL dev in int8, with the same vectors stored whole and searched exactly, or compact and searched in FAISS."""
-    dev, model = bench.read("conll2003/dev.txt"), bench.conll_model("int8")
+    """CoNLL dev, with the same vectors stored whole and searched exactly, or compact and searched in FAISS."""
+    dev, model = bench.read("conll2003/dev.txt"), bench.conll_model()
     rows: list[list[object]] = []
     exact: list[str] = []
     for name, limit in (("exact", model.config.exact_up_to), ("approximate", 0)):
