@@ -6,7 +6,7 @@ Tagging needs only the table, so a memory loads without reading an example. Each
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
@@ -21,6 +21,9 @@ from .cells_neighbor_tagger import cell_table
 from .examples_neighbor_tagger import Example, Mark
 from .splitting_neighbor_tagger import join_words
 from .vectors_neighbor_tagger import compacted, unpack
+
+Lines = NDArray[np.uint8]
+_NEWLINE = ord("\n")
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,19 @@ class Shard:
         files: The names that it was last saved or loaded under.
     """
 
-    def __init__(self, lines: bytes, table: dict[str, Tensor], files: dict[str, str] | None = None) -> None:
-        self.lines, self.table, self.files = lines, table, files or {}
-        self.summary: dict[str, Any] = json.loads(lines[1 : lines.index(b"\n") - 1])
+    def __init__(
+        self,
+        lines: Lines,
+        table: dict[str, Tensor],
+        files: dict[str, str] | None = None,
+        check: Callable[[Lines], object] = len,
+    ) -> None:
+        """`check` is given the lines before they are first used, and raises if they are damaged."""
+        self._lines, self._check, self.table, self.files = lines, check, table, files or {}
+        size = 1024
+        while size < len(lines) and _NEWLINE not in lines[:size]:
+            size *= 8
+        self.summary: dict[str, Any] = json.loads(lines[1:size].tobytes().partition(b"\n")[0][:-1])
         self.ids = self.column("ids").view(np.uint64)
         self._examples: dict[int, Example] = {}
 
@@ -81,7 +94,10 @@ class Shard:
         }
         lines = ",\n".join(json.dumps(row, separators=(",", ":")) for row in (summary, *map(_record, examples)))
         table = {name: torch.from_numpy(column) for name, column in columns.items()}
-        shard = cls(f"[{lines}]\n".encode(), {**table, "vectors": torch.cat([entry.vectors for entry in entries])})
+        shard = cls(
+            np.frombuffer(f"[{lines}]\n".encode(), np.uint8),
+            {**table, "vectors": torch.cat([entry.vectors for entry in entries])},
+        )
         shard._examples = dict(enumerate(examples))
         if compact and not shard.table["vectors"].is_floating_point():
             shard.table["vectors"] = compacted(shard.table["vectors"])
@@ -100,8 +116,13 @@ class Shard:
         return len(self.table["tags"])
 
     @cached_property
+    def lines(self) -> Lines:
+        self._check(self._lines)
+        return self._lines
+
+    @cached_property
     def _line_ends(self) -> list[int]:
-        return np.flatnonzero(np.frombuffer(self.lines, np.uint8) == ord("\n")).tolist()
+        return np.flatnonzero(self.lines == _NEWLINE).tolist()
 
     @cached_property
     def _edges(self) -> tuple[list[int], list[int]]:
@@ -111,7 +132,7 @@ class Shard:
 
     def example(self, number: int) -> Example:
         if number not in self._examples:
-            record = json.loads(self.lines[self._line_ends[number] : self._line_ends[number + 1] - 1])
+            record = json.loads(self.lines[self._line_ends[number] : self._line_ends[number + 1] - 1].tobytes())
             checked = self.summary["checked"][self.column("checked")[number]]
             self._examples[number] = _example(record, self.summary["plain"], checked)
         return self._examples[number]

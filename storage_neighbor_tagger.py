@@ -7,10 +7,13 @@ import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors.torch
+import torch
 from filelock import BaseFileLock, FileLock
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
@@ -88,23 +91,23 @@ def _stamp(path: Path) -> tuple[int, int] | None:
 
 
 def _replace(path: Path, write: Callable[[Path], object]) -> None:
-    partial = path.with_name(_PARTIAL)
-    partial.unlink(missing_ok=True)
-    partial.touch()
-    mode = partial.stat().st_mode
+    draft = path.with_name(_PARTIAL)
+    draft.unlink(missing_ok=True)
+    draft.touch()
+    mode = draft.stat().st_mode
     try:
-        write(partial)
-        partial.chmod(mode)  # safetensors writes files that only their owner can read
-        with partial.open("rb+") as file:
+        write(draft)
+        draft.chmod(mode)  # safetensors writes files that only their owner can read
+        with draft.open("rb+") as file:
             os.fsync(file.fileno())
-        os.replace(partial, path)
+        os.replace(draft, path)
     finally:
-        partial.unlink(missing_ok=True)
+        draft.unlink(missing_ok=True)
 
 
 def _replace_bytes(path: Path, content: bytes) -> None:
     if not path.is_file() or path.read_bytes() != content:
-        _replace(path, lambda partial: partial.write_bytes(content))
+        _replace(path, lambda draft: draft.write_bytes(content))
 
 
 def _replace_unless_edited(path: Path, content: bytes) -> None:
@@ -227,7 +230,7 @@ class _Writer:
 
     def add_shard(self, shard: Shard) -> dict[str, str]:
         for kind, suffix, dump in (
-            ("examples", "json", lambda: shard.lines),
+            ("examples", "json", lambda: shard.lines.tobytes()),
             ("vectors", "safetensors", lambda: safetensors.torch.save(shard.table)),
         ):
             known = shard.files.get(kind)
@@ -296,7 +299,9 @@ class _Reader:
         return path
 
     def _bytes(self, file: str) -> bytes:
-        content = self._path(file).read_bytes()
+        return self._checked(file, self._path(file).read_bytes())
+
+    def _checked(self, file: str, content: Any) -> Any:
         if digest(content) not in file:
             raise self._damaged(file, "does not match its checksum")
         return content
@@ -309,10 +314,15 @@ class _Reader:
         except SafetensorError as error:
             raise self._damaged(file, f"cannot be read ({error})") from None
 
-    def _table(self, file: str) -> dict[str, Tensor]:
-        """A compact shard's table stays mapped and unchecked, since tagging reads only a little of it."""
-        table = self._tensors(file)[0]
-        return table if "cell_keys" in table else safetensors.torch.load(self._bytes(file))
+    def _shard(self, files: dict[str, str]) -> Shard:
+        """A compact one stays mapped. Its examples are checked when first read, and its table is not."""
+        examples, table = files["examples"], self._tensors(files["vectors"])[0]
+        if "cell_keys" not in table:
+            lines = np.frombuffer(self._bytes(examples), np.uint8)
+            return Shard(lines, safetensors.torch.load(self._bytes(files["vectors"])), files)
+        path = self._path(examples)
+        mapped = torch.from_file(str(path), shared=False, size=path.stat().st_size, dtype=torch.uint8)
+        return Shard(mapped.numpy(), table, files, partial(self._checked, examples))
 
     def _weights(self, file: str) -> dict[str, Tensor]:
         """Weights that another program wrote carry no checksum. They load, and the memory is encoded again."""
@@ -329,7 +339,7 @@ class _Reader:
                     f"{self.name} has format version {manifest['format_version']}, and this code reads up to "
                     f"{FORMAT_VERSION}. Upgrade neighbor-tagger."
                 )
-            shards = tuple(Shard(self._bytes(f["examples"]), self._table(f["vectors"]), f) for f in manifest["shards"])
+            shards = tuple(map(self._shard, manifest["shards"]))
             return Contents(
                 config={**manifest["config"], "saved_as": manifest["config"]["saved_as"]},
                 weights={part: self._weights(file) for part, file in manifest["weights"].items()},

@@ -5,6 +5,7 @@ import logging
 import os
 import socket
 from argparse import Namespace
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from ..values_neighbor_tagger import check_number, optional_module
@@ -45,7 +46,8 @@ def run_serve(arguments: Namespace) -> None:
     with _listen(arguments.host, arguments.port, token) as listener:
         if arguments.new:
             check_new_folder(arguments.model, "Serve it without --new.")
-            new_model(arguments).save_pretrained(arguments.model)
+            with ThreadPoolExecutor(1) as pool:  # whose OpenMP workers end with it; see `Worker`
+                pool.submit(lambda: new_model(arguments).save_pretrained(arguments.model)).result()
         folder = Path(arguments.model).resolve() if os.path.isdir(arguments.model) else None
         worker = Worker(lambda: open_model(arguments), folder, arguments.max_queue)
         app = create_app(worker, Path(arguments.model).resolve().name, token, arguments.max_bytes)

@@ -38,7 +38,7 @@ class Classifier:
             for row, words in enumerate(sentences)
             for word in range(len(words))
         ]
-        return self.model(**batch).logits[tuple(torch.tensor(firsts).T)]
+        return self.model(**batch.to(self.model.device)).logits.cpu()[tuple(torch.tensor(firsts).T)]
 
     def fine_tune(self, examples: Sequence[Example]) -> None:
         optimizer = torch.optim.AdamW(self.model.train().parameters(), RATE, weight_decay=0, fused=True)

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import matplotlib.pyplot as plt
+import torch
 
 from neighbor_tagger import BertForNeighborTokenCopy, Example, evaluate, read_examples
 
 DOMAINS = ("ai", "music", "politics")
 DEFAULT_ENCODER = "dslim/bert-base-NER"
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 Value = TypeVar("Value")
 
 
@@ -48,7 +50,7 @@ class Bench:
 def teach(
     examples: Iterable[Example], encoder: str = DEFAULT_ENCODER, adapt: bool = True, **settings: Any
 ) -> BertForNeighborTokenCopy:
-    model = BertForNeighborTokenCopy.from_encoder(encoder, **settings)
+    model = BertForNeighborTokenCopy.from_encoder(encoder, device=DEVICE, **settings)
     model.add_examples(examples, adapt=adapt)
     return model
 

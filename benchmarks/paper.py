@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from classifier import Classifier
-from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, plot, print_table
+from data import DEFAULT_ENCODER, DEVICE, DOMAINS, Bench, f1, plot, print_table
 from teaching import fine_tuned_on
 from transformers import DataCollatorForTokenClassification, PrinterCallback, Trainer, TrainingArguments, set_seed
 
@@ -16,7 +16,6 @@ from neighbor_tagger.training.checkpoints import last_checkpoint
 from neighbor_tagger.training.evaluation import score
 
 BASE = "google-bert/bert-base-cased"
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 HAS_BF16 = DEVICE == "cuda" or torch.cpu._is_avx512_bf16_supported()
 TASKS: dict[str, tuple[str, Any]] = {
     "ner": ("conll2003/{}.txt", 4),

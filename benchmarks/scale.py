@@ -12,6 +12,7 @@ from data import DEFAULT_ENCODER, Bench, print_table, timed
 from transformers import AutoModel, AutoTokenizer
 
 from neighbor_tagger import BertForNeighborTokenCopy, Example
+from neighbor_tagger.encoders_neighbor_tagger import quiet_transformers
 from neighbor_tagger.examples_neighbor_tagger import Mark
 from neighbor_tagger.memory_neighbor_tagger import SHARD_SIZE, Memory
 from neighbor_tagger.shards_neighbor_tagger import Entry, Shard
@@ -89,12 +90,13 @@ def million(bench: Bench) -> None:
     small = bench.conll_model()
     small.remove_examples(example.id for example in small.list_examples()[1000:])
 
+    @quiet_transformers()
     def load_encoder() -> object:
         AutoTokenizer.from_pretrained(DEFAULT_ENCODER, local_files_only=True)
         return AutoModel.from_pretrained(DEFAULT_ENCODER, local_files_only=True)
 
     loads = [
-        (timed(load_encoder)[1], timed(partial(BertForNeighborTokenCopy.from_pretrained, folder))[1]) for _ in range(3)
+        (timed(load_encoder)[1], timed(partial(BertForNeighborTokenCopy.from_pretrained, folder))[1]) for _ in range(9)
     ]
     large = BertForNeighborTokenCopy.from_pretrained(folder)
     first = [timed(partial(model.tag, "It rained in Lisbon."))[1] for model in (small, large)]

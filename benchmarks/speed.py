@@ -15,7 +15,7 @@ from tagging import natural_text, tag_file
 from neighbor_tagger import BertForNeighborTokenCopy, NeighborTaggerPipeline
 from neighbor_tagger.linear_neighbor_tagger import use_fast_linear
 
-FAST = {"layers": [5], "width": 128, "exact_up_to": 0, "num_neighbors": 10}
+FAST = {"layers": [5], "exact_up_to": 0, "num_neighbors": 10}
 ROUNDS = 3
 Tag = Callable[[Sequence[str]], Any]
 
@@ -24,7 +24,7 @@ def fast_model(bench: Bench) -> BertForNeighborTokenCopy:
     """The fast recipe of docs/speed.md."""
 
     def build() -> BertForNeighborTokenCopy:
-        model = trained(bench, "trained-fast", "ner", {"encoder": DEFAULT_ENCODER, **FAST}, learning_rate=1.5e-4)
+        model = trained(bench, "trained-fast", "ner", {"encoder": DEFAULT_ENCODER, **FAST}, num_train_epochs=2)
         model.config.backend = "int8"
         return model
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from classifier import Classifier
-from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, print_table, teach, timed
+from data import DEFAULT_ENCODER, DEVICE, DOMAINS, Bench, f1, print_table, teach, timed
 
 from neighbor_tagger import BertForNeighborTokenCopy, Example, evaluate
 
@@ -49,7 +49,7 @@ def settings(bench: Bench) -> None:
     def measure(options: dict[str, Any]) -> list[float]:
         scores = []
         for domain in DOMAINS:
-            model = BertForNeighborTokenCopy.from_encoder(**options)
+            model = BertForNeighborTokenCopy.from_encoder(device=DEVICE, **options)
             model.add_examples(bench.read(f"crossner/{domain}/train.txt"))
             scores.append(f1(model, bench.read(f"crossner/{domain}/dev.txt")))
         return [*scores, statistics.mean(scores)]

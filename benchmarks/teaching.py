@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from classifier import Classifier
-from data import DEFAULT_ENCODER, DOMAINS, Bench, f1, plot, print_table, teach, timed
+from data import DEFAULT_ENCODER, DEVICE, DOMAINS, Bench, f1, plot, print_table, teach, timed
 
 from neighbor_tagger import BertForNeighborTokenCopy, Example
 
@@ -18,6 +18,7 @@ CURVE_DEV = 200  # sentences
 def fine_tuned(train: Sequence[Example], encoder: str = DEFAULT_ENCODER, **tests: Sequence[Example]) -> dict[str, Any]:
     """The training time, and the scores on each of `tests`."""
     classifier = Classifier(encoder, sorted({label for example in train for label in example.labels}))
+    classifier.model.to(DEVICE)
     seconds = timed(lambda: classifier.fine_tune(train))[1]
     return {"seconds": seconds, **{name: classifier.scores(test) for name, test in tests.items()}}
 
@@ -29,7 +30,7 @@ def fine_tuned_on(bench: Bench, domain: str) -> dict[str, Any]:
 
 def copied(train: Sequence[Example], test: Sequence[Example], encoder: str = DEFAULT_ENCODER) -> dict[str, float]:
     """The time is that of encoding and adapting. As for the classifier, loading the encoder is left out."""
-    model = BertForNeighborTokenCopy.from_encoder(encoder)
+    model = BertForNeighborTokenCopy.from_encoder(encoder, device=DEVICE)
     seconds = timed(lambda: model.add_examples(train, adapt=True))[1]
     return {"adapted": f1(model, test), "unfitted": f1(teach(train, encoder, adapt=False), test), "seconds": seconds}
 

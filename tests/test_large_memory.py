@@ -54,6 +54,14 @@ def test_it_is_exact_again_once_it_is_small(large, new_model):
     assert_same(large.tag(HELD_OUT), new_model(large.list_examples()).tag(HELD_OUT))
 
 
+def test_damaged_examples_are_never_quoted(large, tmp_path):
+    large.save_pretrained(tmp_path)
+    path = tmp_path / large._snapshot.memory.shards[-1].files["examples"]
+    path.write_bytes(path.read_bytes().replace(b"Tokyo", b"Kyoto"))
+    with pytest.raises(OSError, match="damaged"):
+        BertForNeighborTokenCopy.from_pretrained(tmp_path).list_examples()
+
+
 def test_loading_decodes_no_example_and_adding_one_rewrites_nothing(large, tmp_path):
     large.save_pretrained(tmp_path)
     before = {path: path.stat().st_mtime_ns for path in tmp_path.glob("*.safetensors")}

@@ -1,6 +1,7 @@
 """The one thread that touches the model. Requests wait in its queue, and those that wait together are one batch."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -14,6 +15,8 @@ from ...handler import Call, EndpointHandler
 from ...modeling_neighbor_tagger import BertForNeighborTokenCopy
 from ...pipeline_neighbor_tagger import NeighborTaggerPipeline
 from ...storage_neighbor_tagger import MANIFEST, lock
+
+_PAUSE, _MOST_GATHERING = 0.004, 0.03  # seconds
 
 Work = Callable[[BertForNeighborTokenCopy], Any]
 
@@ -30,8 +33,10 @@ class Worker:
     def __init__(self, load: Callable[[], BertForNeighborTokenCopy], folder: Path | None, max_queue: int) -> None:
         self._load, self.folder = load, folder
         self._queue: Queue[_Job] = Queue(max_queue)
-        self._reload()
+        self._is_stale = True
+        # The thread loads the model too: OpenMP slows down once two threads have each started its workers.
         Thread(target=self._serve, daemon=True).start()
+        self.submit(lambda _: None).result()
 
     def _reload(self) -> None:
         self._is_stale = True
@@ -75,19 +80,22 @@ class Worker:
 
         return work
 
-    def _waiting(self) -> list[_Job]:
-        jobs = [self._queue.get()]
+    def _waiting(self, is_busy: bool) -> list[_Job]:
+        """Under load, the callers that were just answered are about to ask again, and larger batches are faster."""
+        jobs, end = [self._queue.get()], time.monotonic() + _MOST_GATHERING * is_busy
         try:
             while len(jobs) < self._queue.maxsize:
-                jobs.append(self._queue.get_nowait())
+                jobs.append(self._queue.get(time.monotonic() < end, _PAUSE))
         except Empty:
             pass
         return [job for job in jobs if job.future.set_running_or_notify_cancel()]
 
     def _serve(self) -> None:
+        jobs: list[_Job] = []
         while True:
+            jobs = self._waiting(is_busy=len(jobs) > 1)
             batches: dict[object, list[_Job]] = defaultdict(list)
-            for job in self._waiting():
+            for job in jobs:
                 key = json.dumps(job.work.parameters, sort_keys=True) if isinstance(job.work, Call) else id(job)
                 batches[key].append(job)
             for batch in batches.values():
