@@ -139,7 +139,7 @@ def save(folder: Path, contents: Contents, card: str, visit: Visit | None) -> Vi
     """Write `contents` whole or not at all. `visit` is this model's last one to `folder`, if it made any."""
     folder.mkdir(parents=True, exist_ok=True)
     with lock(folder):
-        _check_target(folder, visit)
+        check_target(folder, visit)
         files = _Writer(folder, visit or Visit())
         settings = {
             key: value for key, value in contents.config.items() if key not in ("id2label", "label2id", "saved_as")
@@ -183,7 +183,8 @@ def save(folder: Path, contents: Contents, card: str, visit: Visit | None) -> Vi
         return Visit(manifest, files.stamps)
 
 
-def _check_target(folder: Path, visit: Visit | None) -> None:
+def check_target(folder: Path, visit: Visit | None) -> None:
+    """Refuse a folder in which saving would replace what is not this model's."""
     manifest, config = folder / MANIFEST, folder / "config.json"
     if (folder / INDUCED).exists():
         raise FileExistsError(f"{folder} holds an induced tagger. Use another folder.")

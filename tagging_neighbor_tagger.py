@@ -18,6 +18,8 @@ from .results_neighbor_tagger import Evidence, Result, Segment, Span
 from .search_neighbor_tagger import Search
 from .tags_neighbor_tagger import spans_from_tags, tags_from_spans
 
+_WINDOWS_AT_ONCE = 128  # whose marginals are held together
+
 
 @dataclass(frozen=True)
 class Request:
@@ -48,9 +50,12 @@ def queries_of(request: Request, search: Search, vectors: Sequence[Tensor]) -> I
     """A query for each window, from the vectors of many."""
     found = search.neighbors(vectors, request.options.num_neighbors, request.metric)
     neighbors = [_with_opener(request, windows) for windows in found]
-    if request.explain or request.options.decode == "dp":
-        return map(Query, vectors, neighbors, repeat(None))
-    return map(Query, vectors, neighbors, copy_marginals(request.index, vectors, neighbors, request.metric))
+    needs_more = request.explain or request.options.decode == "dp"
+    for start in range(0, len(vectors), _WINDOWS_AT_ONCE):
+        part = vectors[start : start + _WINDOWS_AT_ONCE], neighbors[start : start + _WINDOWS_AT_ONCE]
+        yield from map(
+            Query, *part, repeat(None) if needs_more else copy_marginals(request.index, *part, request.metric)
+        )
 
 
 def _with_opener(request: Request, neighbors: Ints) -> Ints:

@@ -85,6 +85,14 @@ def test_overwriting_leaves_no_checkpoint_of_the_earlier_run(flags, tmp_path):
     assert [path.name for path in (tmp_path / "out").glob("checkpoint-*")] == ["checkpoint-1"]
 
 
+def test_another_programs_folder_is_refused_before_training(flags, tmp_path, capsys):
+    (tmp_path / "out" / "checkpoint-1").mkdir(parents=True)
+    (tmp_path / "out" / "config.json").write_text('{"model_type": "bert"}')
+    assert main(flags("out", overwrite_output_dir=True)) == 1
+    assert "belongs to something else" in capsys.readouterr().err
+    assert (tmp_path / "out" / "checkpoint-1").exists()
+
+
 def test_a_data_set_through_a_json_file_of_arguments(steady, tmp_path):
     names = ["O", "B-name"]
     features = Features({"line": Sequence(Value("string")), "chunk_tags": Sequence(ClassLabel(names=names))})

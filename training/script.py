@@ -12,7 +12,7 @@ from ..configuration_neighbor_tagger import DECODE_OPTIONS, NeighborTaggerConfig
 from ..examples_neighbor_tagger import Example
 from ..formats.writing import RESULT_WRITERS, open_output
 from ..modeling_neighbor_tagger import BertForNeighborTokenCopy
-from ..storage_neighbor_tagger import MANIFEST
+from ..storage_neighbor_tagger import MANIFEST, check_target
 from .arguments import DataArguments, ModelArguments, NeighborArguments
 from .checkpoints import checkpoints, last_checkpoint
 from .data import Splits
@@ -53,6 +53,7 @@ def load_model(arguments: ModelArguments, max_seq_length: int | None) -> BertFor
 def _checkpoint(training: TrainingArguments, data: DataArguments, model_name: str) -> str | None:
     """Where training starts. A folder with unfinished checkpoints is resumed, and a finished model is kept."""
     given, folder = training.resume_from_checkpoint, Path(training.output_dir)
+    check_target(folder, None)
     if given not in (None, True, "True", "true"):
         return given
     if data.overwrite_output_dir and given is None:
@@ -60,7 +61,7 @@ def _checkpoint(training: TrainingArguments, data: DataArguments, model_name: st
     last, saved = last_checkpoint(training.output_dir), folder / MANIFEST
     is_unfinished = last is not None and (not saved.exists() or last.stat().st_mtime > saved.stat().st_mtime)
     if given is None and saved.exists() and not is_unfinished:
-        if os.path.isdir(model_name) and folder.samefile(model_name):
+        if last is None and os.path.isdir(model_name) and folder.samefile(model_name):
             return None
         raise FileExistsError(f"{folder} holds a model. Choose another --output_dir, or pass --overwrite_output_dir.")
     if last is not None:
@@ -68,11 +69,11 @@ def _checkpoint(training: TrainingArguments, data: DataArguments, model_name: st
     return None if last is None else str(last)
 
 
-def _drop_checkpoints(trainer: NeighborTrainer) -> None:
+def _drop_checkpoints(trainer: NeighborTrainer, model_name: str) -> None:
     """Those of an earlier run, which a resumed one could take for its own."""
     trainer.accelerator.wait_for_everyone()
     for path in checkpoints(trainer.args.output_dir) if trainer.args.should_save else ():
-        if not path.samefile(trainer.model.name_or_path if os.path.isdir(trainer.model.name_or_path) else "."):
+        if path.resolve() != Path(model_name).resolve():
             shutil.rmtree(path)
 
 
@@ -109,8 +110,8 @@ def run(model_args: ModelArguments, data: DataArguments, neighbors: NeighborArgu
     model = load_model(model_args, data.max_seq_length)
     trainer = NeighborTrainer(model, args, train, validation, neighbors, data.return_entity_level_metrics)
     if args.do_train:
-        if checkpoint is None:
-            _drop_checkpoints(trainer)
+        if checkpoint is None and data.overwrite_output_dir:
+            _drop_checkpoints(trainer, model_args.model_name_or_path)
         metrics = trainer.train(checkpoint).metrics
         trainer.save_model()
         _report(trainer, "train", {**metrics, "train_samples": len(train)})
