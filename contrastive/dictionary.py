@@ -111,7 +111,7 @@ def _table_rows(lines: Sequence[str]) -> Rows:
     for start, delimiter in product(range(min(len(lines), _LATEST_HEADER)), "\t,;"):
 
         def cells(line: str, delimiter: str = delimiter) -> list[str]:
-            quoting = csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL
+            quoting: Any = csv.QUOTE_NONE if line.count('"') % 2 else csv.QUOTE_MINIMAL
             return [
                 cell.strip()
                 for cell in next(csv.reader([line[:_LONGEST_ROW]], delimiter=delimiter, quoting=quoting), [])
