@@ -34,7 +34,10 @@ def test_a_model_is_safetensors_and_json_with_a_version(folder):
 def test_the_modeling_file_imports_every_flat_file(folder):
     """transformers 4.51 follows only one step of imports when it loads code from a folder."""
     flat = {path.stem for path in Path(neighbor_tagger.__file__).parent.glob("*_neighbor_tagger.py")}
-    assert {*get_relative_imports(folder / "modeling_neighbor_tagger.py"), "modeling_neighbor_tagger"} == flat
+    assert {*get_relative_imports(folder / "modeling_neighbor_tagger.py"), "modeling_neighbor_tagger"} == {
+        *flat,
+        "handler",
+    }
 
 
 def test_the_card_has_counts_and_usage_but_no_example(model, folder):
