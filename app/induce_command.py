@@ -24,9 +24,9 @@ def run_induce(arguments: Namespace) -> None:
     reading = chosen(arguments, {"encoding": None, "tag_column": None, "tag_names": None})
     dictionary = read_dictionary(arguments.dictionary, format=arguments.dictionary_format, **reading)
     texts, dev = ([text.item for text in input_texts(arguments, paths)] for paths in (arguments.files, arguments.dev))
-    lines = [line.strip() for text in texts if isinstance(text, str) for line in text.splitlines()]
-    breaks = sum(line[-1:].isalnum() and bool(following) for line, following in pairwise(lines))
-    if breaks > 5 and not any(mark in line for line in lines for mark in ".!?。"):
+    raw = [text for text in texts if isinstance(text, str)]
+    breaks = sum(a.rstrip()[-1:].isalnum() and bool(b.strip()) for text in raw for a, b in pairwise(text.splitlines()))
+    if breaks > 5 and not any(mark in text for text in raw for mark in ".!?。"):
         raise ValueError("The text has no sentence punctuation. If each line is a sentence, pass --lines.")
 
     from ..contrastive.induction import induce

@@ -108,6 +108,12 @@ def test_the_command_line_from_text_to_a_corrected_memory(run, files, encoder):
     assert "induced tagger" in run("audit", files / "tagger", status=1).err
 
 
+def test_unpunctuated_text_is_taken_by_line(run, files):
+    (files / "text.txt").write_text("the train left\n" * 9)
+    command = ["induce", files / "text.txt", "--dictionary", files / "tags.txt", "-o", files / "out", "--no-encoder"]
+    assert "in 9 sentence(s)" in run(*command, "--lines").err
+
+
 def test_a_labelled_file_is_a_dictionary_too(tmp_path):
     expected = {word: set(tags) for word, tags in DICTIONARY.items()}
     assert read_dictionary(write_rows(tmp_path / "rows.jsonl", labelled(99))) == expected
