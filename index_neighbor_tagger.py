@@ -50,7 +50,8 @@ class Index:
         self.tag_ids = {name: i for i, name in enumerate(self.tag_names)}
 
         counts, sizes = (memory.column(name).astype(np.int64) for name in ("windows", "sizes"))
-        stored_windows = _runs(_edges(counts)[memory.order], counts := counts[memory.order])
+        first_windows, counts = _edges(counts)[memory.order], counts[memory.order]
+        stored_windows = _runs(first_windows, counts)
         self.window_sizes = sizes[stored_windows]
         self.window_edges = _edges(self.window_sizes)
         self.example_edges = self.window_edges[_edges(counts)]
@@ -66,15 +67,12 @@ class Index:
         by_example = self._renumbered("checked", ([groups[mask] for mask in own] for own in masks))
         self.window_groups = by_example[memory.order][self.window_examples]
         tags = self._renumbered("tags", ([self.tag_ids[tag] for tag in s.summary["tags"]] for s in memory.shards))
-        self.tags = tags[self._rows()]
+        self.tags = tags[_runs(self._first_rows, self.window_sizes)]
 
     def _renumbered(self, name: str, numbers: Iterable[list[int]]) -> Ints:
         """A column of every shard, with each shard's own numbers replaced."""
         pairs = zip(self.memory.shards, numbers, strict=True)
         return np.concatenate([np.array(own, dtype=np.int32)[shard.column(name)] for shard, own in pairs])
-
-    def _rows(self) -> Ints:
-        return _runs(self._first_rows, self.window_sizes)
 
     def positions_of_rows(self) -> Ints:
         order = np.argsort(self._first_rows)

@@ -69,7 +69,6 @@ class Shard:
         while size < len(lines) and _NEWLINE not in lines[:size]:
             size *= 8
         self.summary: dict[str, Any] = json.loads(lines[1:size].tobytes().partition(b"\n")[0][:-1])
-        self.ids = self.column("ids").view(np.uint64)
         self._examples: dict[int, Example] = {}
 
     @classmethod
@@ -106,7 +105,7 @@ class Shard:
         return shard
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self.table["ids"])
 
     def column(self, name: str) -> NDArray[Any]:
         return self.table[name].numpy()

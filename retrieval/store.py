@@ -6,8 +6,9 @@ import numpy as np
 import torch
 from accelerate import Accelerator
 from numpy.typing import NDArray
-from torch import Tensor, nn
+from torch import Tensor
 
+from ..cells_neighbor_tagger import mean_vectors
 from ..encoding_neighbor_tagger import WordEncoder
 from ..processing_neighbor_tagger import Window
 
@@ -29,8 +30,7 @@ class VectorStore:
 
     def means(self) -> NDArray[np.float32]:
         """The unit-length mean vector of each window."""
-        rows = torch.arange(len(self.vectors), device=self.vectors.device)
-        return nn.functional.normalize(nn.functional.embedding_bag(rows, self.vectors, self.starts)).cpu().numpy()
+        return mean_vectors(self.vectors, np.arange(len(self.vectors)), self.sizes.cpu().numpy()).cpu().numpy()
 
     def write(self, windows: Tensor, own_words: Tensor, own_vectors: Tensor) -> None:
         """Replace the vectors of the sorted `windows`. Each process brings those of some of their words."""
