@@ -12,6 +12,7 @@ from .neighborhoods import UNEDITED, word_graph
 
 MOST_ITERATIONS = 100
 _TOLERANCE = 1e-5  # of the objective, as a share of it: an iteration that gains less is the last
+_RARE = 3  # occurrences
 
 Sentences = Sequence[Sequence[int]]
 
@@ -67,16 +68,31 @@ class Objective:
         return value, np.concatenate([trigram_counts.ravel(), entry_counts @ vocabulary.matrix])
 
 
-def contrast(objective: Objective, variance: float, centre: Floats) -> Floats:
-    """Maximise the objective − |θ − centre|² / 2σ² by L-BFGS, from θ = centre."""
+def step_sizes(sentences: Sentences, vocabulary: Vocabulary, theta: Floats) -> Floats:
+    """The unit in which L-BFGS moves each weight: 1 / √(1 + n / 3), where n is the feature's expected count.
 
-    def loss(offset: Floats) -> tuple[float, Floats]:
+    The objective bends about n times as sharply along it, so in equal units the frequent features hold back the rest.
+    With spelling, a rare unlisted word's own weights stay as they are: they would explain it in its spelling's place.
+    """
+    sizes = (1 + Objective(sentences, vocabulary, None)(theta)[1] / _RARE) ** -0.5
+    counts = Counter(word for x in sentences for word in x)
+    own = sizes[-len(vocabulary.features) :]
+    for column, (word, _) in vocabulary.word_features().items():
+        own[column] *= counts[word] >= _RARE or word not in vocabulary.spelt
+    return sizes
+
+
+def contrast(objective: Objective, variance: float, centre: Floats, sizes: Floats) -> Floats:
+    """Maximise the objective − |θ − centre|² / 2σ² by L-BFGS, from θ = centre, in steps of these `sizes`."""
+
+    def loss(steps: Floats) -> tuple[float, Floats]:
+        offset = steps * sizes
         value, gradient = objective(centre + offset)
-        return np.square(offset).sum() / (2 * variance) - value, offset / variance - gradient
+        return np.square(offset).sum() / (2 * variance) - value, (offset / variance - gradient) * sizes
 
     options = {"maxiter": MOST_ITERATIONS, "ftol": _TOLERANCE, "maxcor": 5}
     minimize = optional_module("scipy.optimize", "induce").minimize
-    return centre + minimize(loss, np.zeros_like(centre), jac=True, method="L-BFGS-B", options=options).x
+    return centre + minimize(loss, np.zeros_like(centre), jac=True, method="L-BFGS-B", options=options).x * sizes
 
 
 def hmm_weights(counts: Floats, vocabulary: Vocabulary, added: float) -> Floats:

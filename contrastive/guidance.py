@@ -98,8 +98,6 @@ def starting_weights(guesses: Floats, sentences: Sequence[Sequence[int]], vocabu
     theta = zero_weights(vocabulary)
     theta[: side**3] = np.tile(np.log(_shares(pairs + 2 * single) / single).ravel(), side)
     frequencies = np.maximum(np.bincount(text), 1) / len(text)
-    for (name, tag), column in vocabulary.features.items():
-        if name.startswith("word "):
-            word = vocabulary.numbers[name.removeprefix("word ")]
-            theta[side**3 + column] = np.log((guesses[word, tag] + 1e-9) * frequencies[word])
+    for column, (word, tag) in vocabulary.word_features().items():
+        theta[side**3 + column] = np.log((guesses[word, tag] + 1e-9) * frequencies[word])
     return theta

@@ -15,7 +15,7 @@ from ..configuration_neighbor_tagger import DEFAULT_ENCODER
 from ..modeling_neighbor_tagger import BertForNeighborTokenCopy
 from ..values_neighbor_tagger import check_choice, check_number, optional_module
 from .dictionary import TagDictionary, Words, read_dictionary
-from .estimation import Objective, contrast, em_steps, split_weights, zero_weights
+from .estimation import Objective, contrast, em_steps, split_weights, step_sizes, zero_weights
 from .features import Vocabulary
 from .guidance import Likeness, Sentences, sampling_step, starting_weights
 from .lattice import Floats
@@ -24,8 +24,8 @@ from .tagger import InducedTagger, split_texts
 
 logger = logging.getLogger("neighbor_tagger")
 
-VARIANCES = (0.1, 1.0, 10.0, math.inf)  # σ² of the prior
-ADDED_COUNTS = (10.0, 1.0, 0.1, 0.0)  # EM's λ
+VARIANCES = (math.inf, 10.0, 5.0, 2.0, 1.0, 0.5, 0.1)  # σ² of the prior
+ADDED_COUNTS = (10.0, 5.0, 2.0, 1.0, 0.5, 0.1, 0.0)  # EM's λ
 DEV_WORDS = 5000
 MAX_WORDS = 2_000_000
 _FEWEST_TO_SELECT = 20  # sentences
@@ -60,12 +60,14 @@ def trials(
         else starting_weights(likeness.guesses(vocabulary), train, vocabulary)
     )
 
+    sizes = None if neighborhood is None else step_sizes(train, vocabulary, centre)
+
     def trial(smoothing: float) -> Trial:
         theta: Floats
-        if neighborhood is None:
+        if sizes is None:
             [(_, theta)] = deque(em_steps(objective, smoothing), maxlen=1)
         else:
-            theta = contrast(objective, smoothing, centre)
+            theta = contrast(objective, smoothing, centre, sizes)
         trigrams = split_weights(theta, vocabulary)[0]
         weights = dict(zip(vocabulary.features, theta[trigrams.size :].tolist(), strict=True))
         tagger = InducedTagger(dictionary, trigrams, weights, {**settings, "smoothing": smoothing})

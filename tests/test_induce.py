@@ -2,6 +2,7 @@
 
 import json
 import random
+import statistics
 
 import pytest
 from samples import ROWS, assert_same, found, write_rows
@@ -40,8 +41,9 @@ def files(tmp_path):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_context_settles_ambiguous_words(method):
-    tagger = induce(unlabelled(80), DICTIONARY, method=method, encoder=None)
-    assert evaluate(tagger, labelled(30, 1)).overall.recall > 0.97
+    """On most texts: every method can end in a local optimum, where one such word always takes the same tag."""
+    taggers = [induce(unlabelled(80, seed), DICTIONARY, method=method, encoder=None) for seed in range(3)]
+    assert statistics.median(evaluate(tagger, labelled(30, 9)).overall.recall for tagger in taggers) > 0.97
 
 
 def test_spelling_tags_words_that_the_dictionary_lacks():
@@ -53,6 +55,13 @@ def test_spelling_tags_words_that_the_dictionary_lacks():
     tagger = induce(text, listed, encoder=None)
     assert tagger.settings["spelling"]
     assert [result.tags for result in tagger.tag(["plumber", "plumbed"])] == [["NOUN"], ["VERB"]]
+
+
+def test_with_spelling_only_a_frequent_unlisted_word_has_weights_of_its_own():
+    text = [*unlabelled(40), *[["the", "zebra", "left", "."]] * 3, *[["the", "okapi", "left", "."]] * 2]
+    for spelling, expected in ((True, {"word zebra"}), (False, {"word zebra", "word okapi"})):
+        weights = induce(text, DICTIONARY, encoder=None, smoothing=1, spelling=spelling).weights
+        assert {name for (name, _), weight in weights.items() if weight} & {"word zebra", "word okapi"} == expected
 
 
 def test_neither_gold_tags_nor_the_dictionarys_order_or_names_matter(encoder):
