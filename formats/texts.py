@@ -93,6 +93,8 @@ def _from_row(row: Any, text_column: str | None, place: str) -> Text:
     at_text = find_column(keys, [text_column or "text"])
     at_words = None if text_column else find_column(keys, WORD_KEYS)
     if at_text is None and at_words is None:
+        if isinstance(row.get("data"), dict):  # a Label Studio task
+            return _from_row({key: row[key] for key in keys if key != "data"} | row["data"], text_column, place)
         raise ValueError(
             f"{place}: there is no field {text_column or 'text'!r}, only {', '.join(map(brief, keys[:20])) or 'none'}. "
             "Choose one with --text-column."

@@ -98,6 +98,18 @@ def test_a_body_of_unstated_size_is_limited_too(shared):
     assert shared.post("/", content=iter([b" " * 150_000] * 2)).status_code == 413
 
 
+def test_a_stored_text_of_several_sentences_is_reviewed_whole(server):
+    whole = "We met Ada. The soup was late."
+    server.post("/examples", json={"examples": [{"text": whole, "spans": []}]})
+    cards = server.post("/review/text", json={"text": f"It rained. We left.\n\n{whole}\n"}).json()["cards"]
+    assert [(c["text"], c["in_memory"]) for c in cards] == [("It rained.", False), ("We left.", False), (whole, True)]
+
+
+def test_the_page_opens_label_studio_tasks(shared):
+    tasks = [{"id": 1, "data": {"text": "We met Ada."}, "annotations": []}, {"id": 2, "data": {"text": "It rained."}}]
+    assert shared.post("/review/file?name=tasks.json", json=tasks).json() == {"texts": ["We met Ada.", "It rained."]}
+
+
 def test_listing_adding_removing_and_undoing(server):
     added = server.post("/examples", json={"examples": [row("hot soup/food")]}).json()
     assert "hot soup" in stored(server.folder)

@@ -13,6 +13,7 @@ import regex
 from ...examples_neighbor_tagger import Mark, cut_words, trim
 from ...formats.reading import check_readable
 from ...formats.texts import read_texts
+from ...inputs_neighbor_tagger import InputSplitter
 from ...modeling_neighbor_tagger import BertForNeighborTokenCopy
 from ...splitting_neighbor_tagger import UNSPACED, Splitter, is_blank, sentences
 from ...values_neighbor_tagger import brief, clean_label
@@ -46,12 +47,13 @@ def file_texts(name: str, content: bytes) -> list[str]:
     return texts
 
 
-def split_sentences(text: str, by_line: bool) -> list[str]:
-    """The distinct sentences of `text`, in order."""
+def split_sentences(text: str, by_line: bool, memory: InputSplitter) -> list[str]:
+    """The distinct sentences of `text`, in order. A stored example stays whole, so that saving it corrects it."""
     found = []
-    for part in text.splitlines() if by_line else [text]:
+    for part in [text] if memory.stored(text) else text.splitlines() if by_line else regex.split(r"\n\s*\n", text):
         words = Splitter().words(part)
-        found += [part[words[start][0] : words[end - 1][1]] for start, end in sentences(part, words)]
+        ranges = [(0, len(words))] if memory.stored(part) else sentences(part, words)
+        found += [part[words[start][0] : words[end - 1][1]] for start, end in ranges]
     return list(dict.fromkeys(found))
 
 

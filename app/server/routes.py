@@ -156,7 +156,8 @@ class _Routes:
 
     async def review_text(self, request: Request) -> Response:
         body = await self._body(request, Reviewed)
-        texts = await run_in_threadpool(review.split_sentences, body.text, body.by_line)
+        memory = await self._run(lambda model: model._snapshot.splitter)
+        texts = await run_in_threadpool(review.split_sentences, body.text, body.by_line, memory)
         counts = {"sentences": len(texts)}
 
         def suggest() -> list[review.Card]:
