@@ -39,6 +39,7 @@ class Index:
         shard_edges: The same for the rows of each shard.
         checked: [groups, labels]. Examples that were checked for the same labels form a group.
         window_groups: Each window's group.
+        window_shards: Each window's shard.
     """
 
     def __init__(self, memory: Memory, exact_up_to: int, device: torch.device) -> None:
@@ -59,7 +60,7 @@ class Index:
         self.window_examples = np.arange(len(counts)).repeat(counts)
         self.word_windows = np.arange(len(sizes), dtype=np.int32).repeat(self.window_sizes)
         self._first_rows = _edges(sizes)[stored_windows]
-        self._window_shards = (self.shard_edges.searchsorted(self._first_rows, side="right") - 1).astype(np.uint16)
+        self.window_shards = (self.shard_edges.searchsorted(self._first_rows, side="right") - 1).astype(np.uint16)
 
         masks = [[self.checked_mask(names) for names in shard.summary["checked"]] for shard in memory.shards]
         groups = {mask: i for i, mask in enumerate(sorted({mask for own in masks for mask in own}))}
@@ -74,9 +75,11 @@ class Index:
         pairs = zip(self.memory.shards, numbers, strict=True)
         return np.concatenate([np.array(own, dtype=np.int32)[shard.column(name)] for shard, own in pairs])
 
-    def positions_of_rows(self) -> Ints:
-        order = np.argsort(self._first_rows)
-        return _runs(self.window_edges[order], self.window_sizes[order])
+    def positions_of_rows(self, windows: Ints) -> Ints:
+        """For each row, its position if it is in one of `windows`, and otherwise −1."""
+        positions = np.full(len(self.tags), -1)
+        positions[_runs(self._first_rows[windows], self.window_sizes[windows])] = self.positions(windows)
+        return positions
 
     @cached_property
     def vectors(self) -> Tensor:
@@ -91,7 +94,7 @@ class Index:
 
     def _from_shards(self, positions: Ints) -> Tensor:
         windows = self.word_windows[positions]
-        shards = self._window_shards[windows]
+        shards = self.window_shards[windows]
         order = np.argsort(shards, kind="stable")
         rows = (positions - self.window_edges[windows] + self._first_rows[windows] - self.shard_edges[shards])[order]
         used, firsts = np.unique(shards[order], return_index=True)

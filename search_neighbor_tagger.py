@@ -66,17 +66,18 @@ class _Group:
 
     def _approximate_cells(self) -> tuple[Callable[[Tensor], Ints], Ints]:
         """Each shard brings its own cells. Of those for one word and tag, the first stands for all."""
-        index, shards = self.index, self.index.memory.shards
+        index, numbers = self.index, np.flatnonzero(np.bincount(self.index.window_shards[self.windows]))
+        cells = [index.memory.shards[number].cells for number in numbers]
         keys, rows, codes = (
-            np.concatenate([shard.cells[name].numpy() for shard in shards])
+            np.concatenate([table[name].numpy() for table in cells])
             for name in ("cell_keys", "cell_members", "cell_codes")
         )
-        firsts = index.shard_edges[:-1].repeat([len(shard.cells["cell_keys"]) for shard in shards])
-        positions = index.positions_of_rows()
-        own = np.flatnonzero(index.window_groups[index.word_windows[positions[firsts + rows[:, 0]]]] == self.number)
+        firsts = index.shard_edges[numbers].repeat([len(table["cell_keys"]) for table in cells])
+        positions = index.positions_of_rows(self.windows)
+        own = np.flatnonzero(positions[firsts + rows[:, 0]] >= 0)
         kept = own[np.unique(keys[own], return_index=True)[1]]
-        search = CodeSearch(codes[kept])
-        return lambda vectors: search.nearest(vectors, _CELLS_PER_WORD), positions[firsts[kept, None] + rows[kept]]
+        search, members = CodeSearch(codes[kept]), positions[firsts[kept, None] + rows[kept]]
+        return lambda vectors: search.nearest(vectors, _CELLS_PER_WORD), members
 
     @cached_property
     def _cells(self) -> tuple[Callable[[Tensor], Ints], Ints]:

@@ -6,7 +6,7 @@ Tagging needs only the table, so a memory loads without reading an example. Each
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
@@ -59,7 +59,7 @@ class Shard:
     def __init__(
         self,
         lines: Lines,
-        table: dict[str, Tensor],
+        table: Mapping[str, Tensor],
         files: dict[str, str] | None = None,
         check: Callable[[Lines], object] = len,
     ) -> None:
@@ -93,14 +93,12 @@ class Shard:
         }
         lines = ",\n".join(json.dumps(row, separators=(",", ":")) for row in (summary, *map(_record, examples)))
         table = {name: torch.from_numpy(column) for name, column in columns.items()}
-        shard = cls(
-            np.frombuffer(f"[{lines}]\n".encode(), np.uint8),
-            {**table, "vectors": torch.cat([entry.vectors for entry in entries])},
-        )
+        table["vectors"] = torch.cat([entry.vectors for entry in entries])
+        shard = cls(np.frombuffer(f"[{lines}]\n".encode(), np.uint8), table)
         shard._examples = dict(enumerate(examples))
-        if compact and not shard.table["vectors"].is_floating_point():
-            shard.table["vectors"] = compacted(shard.table["vectors"])
-            shard.table |= shard.cells
+        if compact and not table["vectors"].is_floating_point():
+            table["vectors"] = compacted(table["vectors"])
+            table.update(shard.cells)
             shard._examples = {}
         return shard
 
@@ -143,7 +141,7 @@ class Shard:
         return Entry(self.example(number), tuple(edge - edges[0] for edge in edges), vectors)
 
     @cached_property
-    def cells(self) -> dict[str, Tensor]:
+    def cells(self) -> Mapping[str, Tensor]:
         """What the approximate search needs; see `cell_table`."""
         if "cell_keys" in self.table:
             return self.table

@@ -4,10 +4,10 @@ import copy
 import json
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -232,7 +232,7 @@ class _Writer:
     def add_shard(self, shard: Shard) -> dict[str, str]:
         for kind, suffix, dump in (
             ("examples", "json", lambda: shard.lines.tobytes()),
-            ("vectors", "safetensors", lambda: safetensors.torch.save(shard.table)),
+            ("vectors", "safetensors", lambda: safetensors.torch.save(dict(shard.table))),
         ):
             known = shard.files.get(kind)
             shard.files[kind] = self.add_bytes(kind, suffix, dump, known if known and self._is_there(known) else None)
@@ -267,21 +267,45 @@ def matching_config(
     return NeighborTaggerConfig(**{**contents.config, **overrides})
 
 
+class _Tensors(Mapping[str, Tensor]):
+    """Those of a file, mapped into memory and not read. They stay whole if a save removes the file."""
+
+    def __init__(self, path: Path) -> None:
+        file = safe_open(path, "pt")
+        self.metadata: dict[str, str] = file.metadata() or {}
+        self._names, self._get = file.keys(), cache(file.get_tensor)
+
+    def __getitem__(self, name: str) -> Tensor:
+        return self._get(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._names)
+
+    def __len__(self) -> int:
+        return len(self._names)
+
+    def __reduce__(self) -> tuple[type[dict[str, Tensor]], tuple[dict[str, Tensor]]]:
+        return dict, (dict(self),)
+
+
 class _Reader:
     def __init__(self, name: str, hub_options: Mapping[str, Any]) -> None:
         self.name, self.options = name, dict(hub_options)
         self.stamps: dict[str, tuple[int, int] | None] = {}
-        path = self._find(MANIFEST) if os.path.isdir(name) or _is_repository(name) else None
+        self._folder = Path(name, self.options.get("subfolder") or "") if os.path.isdir(name) else None
+        path = self._find(MANIFEST) if self._folder or _is_repository(name) else None
         if path is None:
             raise _not_a_model(name)
         self.manifest = path.read_bytes()
-        if not os.path.isdir(name):  # every other file comes from the same commit
+        if self._folder is None:  # every other file comes from the same commit
             self.options["revision"] = extract_commit_hash(str(path), None) or self.options.get("revision")
 
     def _find(self, file: str) -> Path | None:
-        if os.path.isdir(self.name):
-            path = Path(self.name, self.options.get("subfolder") or "", file)
-            return path if path.is_file() else None
+        if self._folder is not None:
+            return path if (path := self._folder / file).is_file() else None
         found = cached_file(self.name, file, _raise_exceptions_for_missing_entries=False, **self.options)
         return None if found is None else Path(found)
 
@@ -307,17 +331,15 @@ class _Reader:
             raise self._damaged(file, "does not match its checksum")
         return content
 
-    def _tensors(self, file: str) -> tuple[dict[str, Tensor], dict[str, str]]:
-        """Mapped into memory, not read."""
+    def _tensors(self, file: str) -> _Tensors:
         try:
-            with safe_open(self._path(file), "pt") as stored:
-                return {key: stored.get_tensor(key) for key in list(stored.keys())}, stored.metadata() or {}
+            return _Tensors(self._path(file))
         except SafetensorError as error:
             raise self._damaged(file, f"cannot be read ({error})") from None
 
     def _shard(self, files: dict[str, str]) -> Shard:
         """A compact one stays mapped. Its examples are checked when first read, and its table is not."""
-        examples, table = files["examples"], self._tensors(files["vectors"])[0]
+        examples, table = files["examples"], self._tensors(files["vectors"])
         if "cell_keys" not in table:
             lines = np.frombuffer(self._bytes(examples), np.uint8)
             return Shard(lines, safetensors.torch.load(self._bytes(files["vectors"])), files)
@@ -327,10 +349,10 @@ class _Reader:
 
     def _weights(self, file: str) -> dict[str, Tensor]:
         """Weights that another program wrote carry no checksum. They load, and the memory is encoded again."""
-        tensors, metadata = self._tensors(file)
-        if "checksum" in metadata and metadata["checksum"] != checksum(tensors):
+        tensors = self._tensors(file)
+        if "checksum" in tensors.metadata and tensors.metadata["checksum"] != checksum(tensors):
             raise self._damaged(file, "does not match its checksum")
-        return tensors
+        return dict(tensors)
 
     def contents(self) -> Contents:
         try:
