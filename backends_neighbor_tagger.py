@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from .batching_neighbor_tagger import like_lengths
 from .configuration_neighbor_tagger import NeighborTaggerConfig
 from .encoders_neighbor_tagger import layer_states
 from .onnx_neighbor_tagger import OnnxEncoder, export_graph
@@ -19,10 +20,29 @@ Run = Callable[[Sequence[tuple[Tensor, Tensor]]], Iterable[Sequence[Tensor]]]
 
 CHECKED_EXAMPLES = 12
 LEAST_AGREEMENT = 0.9  # the mean cosine of a word's vector with its exact one
+_TRAINING_PIECES = 3072  # see like_lengths; with gradients, a pass over the weights costs three times as much
 
 
 def torch_run(encoder: nn.Module, layers: Sequence[int]) -> Run:
     return lambda batches: (layer_states(encoder, layers, *batch) for batch in batches)
+
+
+def training_run(encoder: nn.Module, layers: Sequence[int]) -> Run:
+    """As `torch_run`. Most of a shuffled batch is padding, so a CPU takes it in parts of like length."""
+
+    def states(ids: Tensor, mask: Tensor) -> Sequence[Tensor]:
+        lengths = mask.sum(dim=1).tolist()
+        parts = list(like_lengths(lengths, len(lengths), _TRAINING_PIECES))
+        outputs = [layer_states(encoder, layers, *(x[part, : lengths[part[0]]] for x in (ids, mask))) for part in parts]
+        back = torch.tensor([row for part in parts for row in part]).argsort()
+        return [
+            torch.cat([nn.functional.pad(part, (0, 0, 0, ids.shape[1] - part.shape[1])) for part in layer])[back]
+            for layer in zip(*outputs, strict=True)
+        ]
+
+    if next(encoder.parameters()).is_cpu:
+        return lambda batches: (states(*batch) for batch in batches)
+    return torch_run(encoder, layers)
 
 
 class Backend:

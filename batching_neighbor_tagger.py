@@ -57,17 +57,21 @@ def make_batch(windows: Sequence[Window], processor: Processor, word_pooling: st
     return Batch._make([*tensors, follows([len(window.pieces) for window in windows])])
 
 
-def like_lengths(windows: Sequence[Window], batch_size: int | None, device: torch.device) -> Iterator[list[int]]:
-    """Batches of indices into `windows`, the longest first."""
-    lengths = [sum(map(len, window.pieces)) + 2 for window in windows]
-    order = sorted(range(len(windows)), key=lambda i: -lengths[i])
-    budget = _PIECES_PER_CPU_BATCH if device.type == "cpu" else _PIECES_PER_GPU_BATCH
+def like_lengths(lengths: Sequence[int], most_rows: int | None, most_pieces: int) -> Iterator[list[int]]:
+    """Batches of indices into `lengths`, the longest first. `most_rows` takes the place of `most_pieces`."""
+    order = sorted(range(len(lengths)), key=lambda i: -lengths[i])
     start = 0
     while start < len(order):
         longest = lengths[order[start]]
-        batch = order[start : start + (batch_size or max(1, budget // longest))]
+        batch = order[start : start + (most_rows or max(1, most_pieces // longest))]
         # Stop early where more padding would cost more than another pass over the weights.
         padding = np.cumsum([longest - lengths[i] for i in batch])
-        batch = batch[: np.searchsorted(padding, budget // 16, side="right")]
+        batch = batch[: np.searchsorted(padding, most_pieces // 16, side="right")]
         yield batch
         start += len(batch)
+
+
+def window_batches(windows: Sequence[Window], batch_size: int | None, device: torch.device) -> Iterator[list[int]]:
+    """`like_lengths`, in the size that suits the device."""
+    lengths = [sum(map(len, window.pieces)) + 2 for window in windows]
+    return like_lengths(lengths, batch_size, _PIECES_PER_CPU_BATCH if device.type == "cpu" else _PIECES_PER_GPU_BATCH)

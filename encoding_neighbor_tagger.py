@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from .backends_neighbor_tagger import Run, torch_run
-from .batching_neighbor_tagger import Batch, follows, like_lengths, make_batch
+from .batching_neighbor_tagger import Batch, follows, make_batch, window_batches
 from .configuration_neighbor_tagger import NeighborTaggerConfig
 from .linear_neighbor_tagger import linear
 from .processing_neighbor_tagger import Pieces, Processor, Window
@@ -125,7 +125,7 @@ class WordEncoder:
         is_kept = [bool(self._kept) and tuple(window.pieces) in self._kept for window in windows]
         for kept in (True, False):
             numbers = [i for i, found in enumerate(is_kept) if found == kept]
-            batches = like_lengths([windows[i] for i in numbers], batch_size, self.device)
+            batches = window_batches([windows[i] for i in numbers], batch_size, self.device)
             while group := [[numbers[i] for i in batch] for batch in islice(batches, 4 * torch.get_num_threads())]:
                 own = [[windows[i] for i in batch] for batch in group]
                 yield from zip(group, map(self._recall, own) if kept else self._run(own), strict=True)

@@ -3,6 +3,8 @@
 torch sends float32 products to MKL. On processors with AVX-512, oneDNN computes the same values up to twice as fast.
 """
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -12,19 +14,42 @@ _SCORES_AT_ONCE = 4_000_000
 _BLOCK = 32  # see top_columns
 
 
+def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    return torch.ops.mkldnn._linear_pointwise(x.contiguous(), weight, bias, "none", [], "")
+
+
+class _Product(torch.autograd.Function):
+    """`_product` with gradients, which are two more such products."""
+
+    @staticmethod
+    def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        context.save_for_backward(x, weight)
+        return _product(x, weight, bias)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        (x, weight), rows = context.saved_tensors, gradient.flatten(0, -2)
+        by_x, by_weight, by_bias = context.needs_input_grad
+        return (
+            linear(gradient, weight.T) if by_x else None,
+            linear(rows.T, x.flatten(0, -2).T) if by_weight else None,
+            rows.sum(0) if by_bias else None,
+        )
+
+
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """x Wᵀ + b, as `torch.nn.functional.linear` gives it."""
     if (
         _HAS_FASTER_KERNELS
-        and not torch.is_grad_enabled()
         and not torch.jit.is_tracing()
         and x.is_cpu
+        and x.dim() > 1
         and x.dtype == weight.dtype == torch.float32
         and x.numel() * len(weight) >= _SMALL_PRODUCT
         and torch.backends.mkldnn.enabled
         and not torch.is_autocast_enabled("cpu")
     ):
-        return torch.ops.mkldnn._linear_pointwise(x.contiguous(), weight, bias, "none", [], "")
+        return (_Product.apply if torch.is_grad_enabled() else _product)(x, weight, bias)
     return nn.functional.linear(x, weight, bias)
 
 

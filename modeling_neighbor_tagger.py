@@ -17,7 +17,7 @@ from transformers.modeling_outputs import TokenClassifierOutput
 
 from .adapting_neighbor_tagger import MAX_WORDS, fit
 from .auditing_neighbor_tagger import AUDIT_WIDTH, claim_vectors, claims_of, findings
-from .backends_neighbor_tagger import CHECKED_EXAMPLES, BackendSlot, Run
+from .backends_neighbor_tagger import CHECKED_EXAMPLES, BackendSlot, Run, training_run
 from .batching_neighbor_tagger import Batch
 from .card_neighbor_tagger import model_card
 from .configuration_neighbor_tagger import (
@@ -475,7 +475,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         For training, `batch` gives the vector of each of its words instead, with gradients.
         """
         if batch is not None:
-            [features] = self._word_encoder().pooled([batch])
+            [features] = self._word_encoder(training_run(self.encoder, self.config.layers)).pooled([batch])
             return features if self.similarity is None else self.similarity(features, batch.follows)
         if others.get("labels") is not None:
             raise TypeError("A copy tagger's loss needs neighbors. Train it with neighbor_tagger.NeighborTrainer.")

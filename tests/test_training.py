@@ -12,6 +12,8 @@ from seqeval.metrics import f1_score
 from transformers import TrainerCallback, TrainingArguments
 
 from neighbor_tagger import BertForNeighborTokenCopy, NeighborArguments, NeighborTrainer, evaluate
+from neighbor_tagger.batching_neighbor_tagger import make_batch
+from neighbor_tagger.linear_neighbor_tagger import linear
 from neighbor_tagger.training.metrics import TaggingMetric
 
 
@@ -70,6 +72,28 @@ def test_neighbors_are_other_sentences_and_hold_every_tag(new_trainer):
         assert all(lessons[i].window.pieces != lesson.window.pieces for i in neighbors)
         assert set(lesson.tags) - {tag for i in neighbors for tag in lessons[i].tags} <= {"B-planet"}
     assert all(0 <= loss < 50 for loss in losses(trainer))
+
+
+def test_a_batch_of_unlike_lengths_has_the_same_gradients_in_parts(steady):
+    model = BertForNeighborTokenCopy.from_encoder(steady)
+    model.add_examples([row(" ".join(["the soup/food was late"] * n)) for n in (1, 2, 30, 3, 4, 29, 5, 6, 7)])
+    batch = make_batch([lesson.window for lesson in model._lessons(model.list_examples())], model._processor, "mean")
+    direction = torch.randn(len(batch.starts), model.config.width, generator=torch.Generator().manual_seed(0))
+    passes = []
+    model.encoder.register_forward_hook(lambda *_: passes.append(1))
+    ours = model(batch=batch)
+    assert len(passes) > 1
+    plain = model.similarity(*model._word_encoder().pooled([batch]), batch.follows)
+    found, expected = (torch.autograd.grad(x, model.parameters(), direction, allow_unused=True) for x in (ours, plain))
+    torch.testing.assert_close((ours, found), (plain, expected), rtol=1e-3, atol=1e-3)
+
+
+def test_a_large_product_has_the_gradients_of_plain_torch():
+    torch.manual_seed(0)
+    inputs = [torch.randn(size, requires_grad=True) for size in ((4, 30, 200), (300, 200), (300,))]
+    direction = torch.randn(4, 30, 300)
+    found, expected = (torch.autograd.grad(f(*inputs), inputs, direction) for f in (linear, torch.nn.functional.linear))
+    torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
 
 
 def test_accumulation_gives_the_same_losses(new_trainer):

@@ -22,7 +22,7 @@ class NeighborArguments:
     neighbor_vectors: str = _option(
         "cached", "live encodes the neighbors at every step; cached keeps their vectors.", choices=("cached", "live")
     )
-    refreshes_per_epoch: float = _option(1.0, "How often all cached vectors are encoded again.")
+    refreshes_per_epoch: float = _option(1.0, "How often every cached neighbor is encoded again.")
     share_neighbors: bool = _option(True, "Each sentence also copies from the neighbors of the others in its step.")
     recent_steps: int = _option(4, "It also copies from the sentences of this many steps before, which are fresh.")
     adapt: bool = _option(True, "After training, adapt the similarity to the examples.")

@@ -5,6 +5,7 @@ same however a step is divided between processes or accumulated.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -85,7 +86,9 @@ class Course:
         if self.options.neighbor_vectors == "live":
             self.store.refresh(pool, self.model._word_encoder(self._run))
         elif self._refreshes(step, steps_per_epoch) > self._refreshes(step - 1, steps_per_epoch) and step:
-            self.store.refresh(self._numbers(range(len(self.dataset))), self.model._word_encoder(self._run))
+            # A window that is nobody's neighbor is copied from only just after its own step.
+            used = self._numbers([*recent, *chain.from_iterable(self.dataset[:]["neighbors"])])
+            self.store.refresh(used, self.model._word_encoder(self._run))
         self._pool = self.store.words(pool)
         return self.is_counted[self.store.words(self._windows)].sum()
 
