@@ -82,6 +82,22 @@ def neighborhoods(bench: Bench) -> None:
             axes.set(title=title, xlabel="words of text", ylabel="accuracy on ambiguous words", ylim=(0, 85))
 
 
+def stretches(bench: Bench) -> None:
+    """LENGTH and EM as above, on each consecutive 24,000 words of train."""
+    train, dev, words = treebank(bench, "xpos")
+    rows: list[list[float]] = []
+    while len(text := first_words(train, 24_000)) < len(train):
+        runs = (
+            bench.once(f"stretch-{method}-{len(rows)}", partial(_run, text, dev, words, method, False))
+            for method in ("length", "em")
+        )
+        length, em = (max(run)[1] for run in runs)
+        rows.append([length, em, length - em])
+        train = train[len(text) :]
+    columns = zip(("LENGTH", "EM", "difference"), *rows, strict=True)
+    print_table(["", *range(1, len(rows) + 1), "mean"], ([name, *own, statistics.mean(own)] for name, *own in columns))
+
+
 def thinned(bench: Bench) -> None:
     """UPOS accuracy on all of 24,000 words, with the best smoothing."""
     train, dev, words = treebank(bench, "upos")
@@ -163,4 +179,4 @@ def lattice(bench: Bench) -> None:
     print_table(["words", "allowed tags, ms", "all triples, ms", "ratio", "training with σ² = 1, s"], rows)
 
 
-PARTS = (neighborhoods, thinned, induced, lattice)
+PARTS = (neighborhoods, stretches, thinned, induced, lattice)

@@ -1,5 +1,7 @@
 """Training the encoder: the rows of the paper's tables, one part each, and what an epoch costs."""
 
+import copy
+import math
 import statistics
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -7,9 +9,15 @@ from typing import Any
 
 import torch
 from classifier import Classifier
-from data import DEFAULT_ENCODER, DEVICE, DOMAINS, Bench, f1, plot, print_table
+from data import DEFAULT_ENCODER, DEVICE, DOMAINS, Bench, f1, plot, print_table, timed
 from teaching import fine_tuned_on
-from transformers import DataCollatorForTokenClassification, PrinterCallback, Trainer, TrainingArguments, set_seed
+from transformers import (
+    DataCollatorForTokenClassification,
+    PrinterCallback,
+    Trainer,
+    TrainingArguments,
+    set_seed,
+)
 
 from neighbor_tagger import BertForNeighborTokenCopy, Example, NeighborArguments, NeighborTrainer
 from neighbor_tagger.training.checkpoints import last_checkpoint
@@ -32,8 +40,9 @@ FEW_EXAMPLES: dict[str, Any] = {
     "train_sampling_strategy": "random",
     "dropout": None,
 }
+FOR_FINER_TAGS = {"layers": [8, 10, 12], "num_neighbors": 400}
 COSTS = (0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 1.0, 1.5)
-LIVE_STEPS = 50
+TIMED_STEPS = 50  # one whole round of `group_by_length`, from the longest sentences to the shortest
 
 
 def split(bench: Bench, task: str, name: str) -> list[Example]:
@@ -86,6 +95,8 @@ def trained(
 
 
 def trained_on(bench: Bench, task: str) -> BertForNeighborTokenCopy:
+    if task == "upos-top":
+        return trained(bench, f"trained-{task}", "upos", FOR_FINER_TAGS, num_train_epochs=2)
     if task in DOMAINS:
         return trained(bench, f"trained-{task}", task, {"encoder": DEFAULT_ENCODER}, **FEW_EXAMPLES)
     return trained(bench, f"trained-{task}", task, {}, num_train_epochs=EPOCHS[task])
@@ -145,6 +156,11 @@ def upos_to_xpos(bench: Bench) -> None:
     transfer(bench, "upos", ["xpos"])
 
 
+def upos_to_xpos_tuned(bench: Bench) -> None:
+    build = partial(moved, bench, "upos-top", "xpos")
+    print_rows({"upos → xpos, with the settings for finer tags": tested(bench, "upos-top-to-xpos", "xpos", build)})
+
+
 def chunks_to_ner(bench: Bench) -> None:
     transfer(bench, "chunks", ["ner"])
 
@@ -180,9 +196,12 @@ def segment_costs(bench: Bench) -> None:
             axes.set(xlabel="segment_cost", ylabel=title)
 
 
-def _classifier_seconds(examples: Sequence[Example], args: TrainingArguments) -> float:
-    """One epoch as `run_ner.py` trains it."""
+def _classifier_trainer(examples: Sequence[Example], args: TrainingArguments) -> Trainer:
+    """As in `run_ner.py`, but like ours without dropout."""
     peer = Classifier(BASE, sorted({label for example in examples for label in example.labels}))
+    for module in peer.model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0
     rows = []
     for example in examples:
         row, tags = peer.tokenizer(example.words, is_split_into_words=True), example.tags
@@ -190,35 +209,35 @@ def _classifier_seconds(examples: Sequence[Example], args: TrainingArguments) ->
         is_first = [word is not None and word != before for before, word in zip([None, *owners], owners, strict=False)]
         labels = [peer.names.index(tags[w]) if first else -100 for w, first in zip(owners, is_first, strict=True)]
         rows.append({**row, "labels": labels})
-    run = Trainer(peer.model, args, DataCollatorForTokenClassification(peer.tokenizer), rows)
+    return Trainer(peer.model, args, DataCollatorForTokenClassification(peer.tokenizer), rows)
+
+
+def _step_seconds(run: Trainer) -> float:
+    """Through the plain `Trainer.train`, which does not encode a memory afterwards."""
     run.remove_callback(PrinterCallback)
-    return run.train().metrics["train_runtime"]
+    return Trainer.train(run).metrics["train_runtime"] / run.state.global_step
 
 
 def epoch_cost(bench: Bench) -> None:
-    """One CoNLL epoch. Live is as in the paper, with each sentence's own neighbors, and is timed over 50 steps."""
+    """One CoNLL epoch, in the paper's batches of 16. Live has its 50 neighbors; it and the classifier run 50 steps."""
     examples = list({example.id: example for example in split(bench, "ner", "train")}.values())
-    args = partial(arguments, bench, "cost", save_strategy="no")
+    args = partial(arguments, bench, "cost", save_strategy="no", bf16=DEVICE == "cuda", per_device_train_batch_size=16)
+    steps = math.ceil(len(examples) / args().per_device_train_batch_size)
 
     def measure() -> dict[str, float]:
         if DEVICE == "cuda":  # a first epoch also plans a kernel for each shape
-            _classifier_seconds(examples, args())
-        classifier = _classifier_seconds(examples, args())
-        cached = trainer(untrained(), examples, args(), dropout=None).train().metrics
-        options = {
-            "neighbor_vectors": "live",
-            "recent_steps": 0,
-            "share_neighbors": False,
-            "train_neighbors": 50,
-            "dropout": None,
-            "adapt": False,
-        }
-        live = trainer(untrained(), examples, args(max_steps=LIVE_STEPS), **options).train().metrics
+            _step_seconds(_classifier_trainer(examples, args()))
+        model = untrained(backend="bf16" if DEVICE == "cuda" else "torch")
+        filling = timed(partial(model.add_examples, examples))[1]
+        classifier = _step_seconds(_classifier_trainer(examples, args(max_steps=TIMED_STEPS)))
+        options = {"neighbor_vectors": "live", "recent_steps": 0, "share_neighbors": False, "train_neighbors": 50}
+        live = _step_seconds(trainer(copy.deepcopy(model), [], args(max_steps=TIMED_STEPS), **options))
+        cached = trainer(model, [], args()).train().metrics
         return {
-            "a classifier's epoch": classifier,
+            "a classifier's epoch": classifier * steps,
             "a cached epoch, with its refresh": cached["train_runtime"],
-            "a live epoch": live["train_runtime"] / LIVE_STEPS * len(examples) / args().per_device_train_batch_size,
-            "the first fill": cached["first_fill_runtime"],
+            "a live epoch": live * steps,
+            "the first fill": filling + cached["first_fill_runtime"],
             "the final encoding": cached["final_encoding_runtime"],
         }
 
@@ -252,6 +271,6 @@ def staleness(bench: Bench) -> None:
 
 
 PARTS = (
-    *(ner, ner_paper_preset, upos, xpos, upos_to_xpos, chunks_to_ner, ner_to_crossner, crossner_trained),
-    *(segment_costs, epoch_cost, staleness),
+    *(ner, ner_paper_preset, upos, xpos, upos_to_xpos, upos_to_xpos_tuned, chunks_to_ner, ner_to_crossner),
+    *(crossner_trained, segment_costs, epoch_cost, staleness),
 )

@@ -13,6 +13,7 @@ from neighbor_tagger import BertForNeighborTokenCopy, Example
 
 SIZES = (5, 10, 20, 50, 100, 200)
 CURVE_DEV = 200  # sentences
+LARGE_ENCODER = "dslim/bert-large-NER"
 
 
 def fine_tuned(train: Sequence[Example], encoder: str = DEFAULT_ENCODER, **tests: Sequence[Example]) -> dict[str, Any]:
@@ -65,6 +66,17 @@ def crossner(bench: Bench) -> None:
     )
 
 
+def large_encoder(bench: Bench) -> None:
+    """As `crossner`, on an encoder of three times the size."""
+
+    def row(domain: str) -> list[float]:
+        data = [bench.read(f"crossner/{domain}/{split}.txt") for split in ("train", "test")]
+        return list(bench.once(f"large-{domain}", partial(copied, *data, LARGE_ENCODER)).values())
+
+    rows = zip(("F1, adapted", "F1, nothing fitted", "seconds to add and adapt"), *map(row, DOMAINS), strict=True)
+    print_table([LARGE_ENCODER, *DOMAINS, "mean"], ([name, *own, statistics.mean(own)] for name, *own in rows))
+
+
 def wnut(bench: Bench) -> None:
     test = bench.read("wnut17/test.txt")
 
@@ -111,4 +123,4 @@ def languages(bench: Bench) -> None:
     print_table(["encoder", "nothing fitted", "adapted"], ([name, r["unfitted"], r["adapted"]] for name, r in results))
 
 
-PARTS = (crossner, wnut, curve, languages)
+PARTS = (crossner, large_encoder, wnut, curve, languages)
