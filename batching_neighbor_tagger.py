@@ -10,6 +10,7 @@ from torch import Tensor
 
 from .processing_neighbor_tagger import Processor, Window
 
+_PIECES_PER_ONNX_BATCH = 256  # each thread takes batches of its own, and these fit its cache
 _PIECES_PER_CPU_BATCH = 1024
 _PIECES_PER_GPU_BATCH = 16384
 
@@ -71,7 +72,7 @@ def like_lengths(lengths: Sequence[int], most_rows: int | None, most_pieces: int
         start += len(batch)
 
 
-def window_batches(windows: Sequence[Window], batch_size: int | None, device: torch.device) -> Iterator[list[int]]:
-    """`like_lengths`, in the size that suits the device."""
-    lengths = [sum(map(len, window.pieces)) + 2 for window in windows]
-    return like_lengths(lengths, batch_size, _PIECES_PER_CPU_BATCH if device.type == "cpu" else _PIECES_PER_GPU_BATCH)
+def pieces_per_batch(is_onnx: bool, device: torch.device) -> int:
+    if is_onnx:
+        return _PIECES_PER_ONNX_BATCH
+    return _PIECES_PER_CPU_BATCH if device.type == "cpu" else _PIECES_PER_GPU_BATCH

@@ -10,12 +10,14 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from .backends_neighbor_tagger import Run, torch_run
-from .batching_neighbor_tagger import Batch, follows, make_batch, window_batches
+from .batching_neighbor_tagger import Batch, follows, like_lengths, make_batch, pieces_per_batch
 from .configuration_neighbor_tagger import NeighborTaggerConfig
 from .linear_neighbor_tagger import linear
+from .onnx_neighbor_tagger import OnnxEncoder
 from .processing_neighbor_tagger import Pieces, Processor, Window
 
 _CONTEXT_WEIGHT = 0.35  # of the previous and the next word, beside the word itself
+_PIECES_PER_THREAD = 4096  # that the back end is given at once
 
 
 class Similarity(nn.Module):
@@ -123,10 +125,12 @@ class WordEncoder:
     ) -> Iterator[tuple[list[int], Tensor]]:
         """Batches of indices into `windows`, each with the features of its words."""
         is_kept = [bool(self._kept) and tuple(window.pieces) in self._kept for window in windows]
+        most_pieces = pieces_per_batch(isinstance(self.run, OnnxEncoder), self.device)
+        at_once = torch.get_num_threads() * max(1, _PIECES_PER_THREAD // most_pieces)
         for kept in (True, False):
             numbers = [i for i, found in enumerate(is_kept) if found == kept]
-            batches = window_batches([windows[i] for i in numbers], batch_size, self.device)
-            while group := [[numbers[i] for i in batch] for batch in islice(batches, 4 * torch.get_num_threads())]:
+            batches = like_lengths([sum(map(len, windows[i].pieces)) + 2 for i in numbers], batch_size, most_pieces)
+            while group := [[numbers[i] for i in batch] for batch in islice(batches, at_once)]:
                 own = [[windows[i] for i in batch] for batch in group]
                 yield from zip(group, map(self._recall, own) if kept else self._run(own), strict=True)
                 if bar is not None:

@@ -19,7 +19,7 @@ def _product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 class _Product(torch.autograd.Function):
-    """`_product` with gradients, which are two more such products."""
+    """`_product` of two matrices, with gradients, which are two more such products."""
 
     @staticmethod
     def forward(context: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
@@ -28,12 +28,11 @@ class _Product(torch.autograd.Function):
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        (x, weight), rows = context.saved_tensors, gradient.flatten(0, -2)
-        by_x, by_weight, by_bias = context.needs_input_grad
+        (x, weight), (by_x, by_weight, by_bias) = context.saved_tensors, context.needs_input_grad
         return (
             linear(gradient, weight.T) if by_x else None,
-            linear(rows.T, x.flatten(0, -2).T) if by_weight else None,
-            rows.sum(0) if by_bias else None,
+            linear(gradient.T, x.T) if by_weight else None,
+            gradient.sum(0) if by_bias else None,
         )
 
 
@@ -49,7 +48,9 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         and torch.backends.mkldnn.enabled
         and not torch.is_autocast_enabled("cpu")
     ):
-        return (_Product.apply if torch.is_grad_enabled() else _product)(x, weight, bias)
+        if torch.is_grad_enabled():
+            return _Product.apply(x.flatten(0, -2), weight, bias).unflatten(0, x.shape[:-1])
+        return _product(x, weight, bias)
     return nn.functional.linear(x, weight, bias)
 
 

@@ -42,7 +42,7 @@ class Search:
 
 class _Group:
     def __init__(self, index: Index, number: int) -> None:
-        self.index, self.number, self.windows = index, number, np.flatnonzero(index.window_groups == number)
+        self.index, self.windows = index, np.flatnonzero(index.window_groups == number)
 
     @cached_property
     def _window_means(self) -> Tensor:

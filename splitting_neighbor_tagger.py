@@ -45,7 +45,7 @@ _OPENING_WORDS = frozenset(
     ["The", "A", "An", "He", "She", "It", "They", "We", "I", "But", "In", "This", "That", "There"]
 )
 _LONGEST_CUT_WORD = 64
-_PARAGRAPH = regex.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]|[\f\u2029]")
+PARAGRAPH = regex.compile(r"(?:\r\n|\r(?!\n)|\n)[^\S\r\n]*[\r\n]|[\f\u2029]")
 
 
 def graphemes(text: str) -> tuple[str, Sequence[int]]:
@@ -228,7 +228,7 @@ def sentences(text: str, words: Sequence[Offsets], keep_together: Iterable[Offse
             ending = word
         elif ending and not (_CLOSER.fullmatch(word) and text[start - 1 : start].strip()):
             ending = ""
-        if gap not in ("", " ") and _PARAGRAPH.search(gap):
+        if gap not in ("", " ") and PARAGRAPH.search(gap):
             breaks = True
         elif not ending:  # one line break is not enough: hard-wrapped text breaks names across lines
             breaks = False

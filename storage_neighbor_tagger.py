@@ -276,6 +276,8 @@ class _Tensors(Mapping[str, Tensor]):
         self._names, self._get = file.keys(), cache(file.get_tensor)
 
     def __getitem__(self, name: str) -> Tensor:
+        if name not in self:
+            raise KeyError(name)
         return self._get(name)
 
     def __contains__(self, name: object) -> bool:

@@ -24,7 +24,7 @@ from .tagger import InducedTagger, split_texts
 
 logger = logging.getLogger("neighbor_tagger")
 
-VARIANCES = (math.inf, 10.0, 5.0, 2.0, 1.0, 0.5, 0.1)  # σ² of the prior
+VARIANCES = (0.1, 0.5, 1.0, 2.0, 5.0, 10.0, math.inf)  # σ² of the prior
 ADDED_COUNTS = (10.0, 5.0, 2.0, 1.0, 0.5, 0.1, 0.0)  # EM's λ
 DEV_WORDS = 5000
 MAX_WORDS = 2_000_000

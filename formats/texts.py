@@ -86,6 +86,13 @@ def _plain_texts(lines: Iterator[str], path: str, by_line: bool) -> Iterator[Tex
     yield Text("".join(parts), {} if path == STANDARD_INPUT else {"source": name})
 
 
+def _from_task(task: dict[str, Any], text_column: str | None, place: str) -> Text:
+    """Of Label Studio. Its "data" goes out under another name, so that the output does not read back as a task."""
+    strings = [key for key, value in task["data"].items() if isinstance(value, str)]
+    item = _from_row(task["data"], text_column or (strings[0] if len(strings) == 1 else None), place).item
+    return Text(item, {"input_data" if key == "data" else key: value for key, value in task.items()})
+
+
 def _from_row(row: Any, text_column: str | None, place: str) -> Text:
     if not isinstance(row, dict):
         raise ValueError(f"{place}: a row is a JSON object with 'text' or 'tokens', not {brief(row)}.")
@@ -93,8 +100,8 @@ def _from_row(row: Any, text_column: str | None, place: str) -> Text:
     at_text = find_column(keys, [text_column or "text"])
     at_words = None if text_column else find_column(keys, WORD_KEYS)
     if at_text is None and at_words is None:
-        if isinstance(row.get("data"), dict):  # a Label Studio task
-            return _from_row({key: row[key] for key in keys if key != "data"} | row["data"], text_column, place)
+        if isinstance(row.get("data"), dict):
+            return _from_task(row, text_column, place)
         raise ValueError(
             f"{place}: there is no field {text_column or 'text'!r}, only {', '.join(map(brief, keys[:20])) or 'none'}. "
             "Choose one with --text-column."

@@ -1,5 +1,7 @@
 """Memories past `exact_up_to`: compact vectors that stay on disk, and approximate search."""
 
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -36,6 +38,15 @@ def test_it_tags_as_an_exact_one_does(large, new_model, options):
     assert sum(found(a) != found(b) for a, b in zip(results, exact.tag(HELD_OUT), strict=True)) <= 2
     assert all(span.evidence[0].label == span.label for result in results for span in result.spans)
     assert large.list_examples() == exact.list_examples()
+
+
+def test_a_loaded_one_outlives_its_files_and_can_be_pickled(large, tmp_path):
+    large.save_pretrained(tmp_path)
+    loaded, expected = BertForNeighborTokenCopy.from_pretrained(tmp_path), large.tag(HELD_OUT, explain=True)
+    large.replace_examples(random_rows(3))
+    large.save_pretrained(tmp_path)
+    for model in (loaded, pickle.loads(pickle.dumps(loaded))):
+        assert_same(model.tag(HELD_OUT, explain=True), expected)
 
 
 def test_new_labels_corrections_and_removals_work_at_once(large):

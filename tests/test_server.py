@@ -99,14 +99,14 @@ def test_a_body_of_unstated_size_is_limited_too(shared):
 
 
 def test_a_stored_text_of_several_sentences_is_reviewed_whole(server):
-    whole = "We met Ada. The soup was late."
+    whole = "We met Ada. The soup\nwas late."
     server.post("/examples", json={"examples": [{"text": whole, "spans": []}]})
     cards = server.post("/review/text", json={"text": f"It rained. We left.\n\n{whole}\n"}).json()["cards"]
     assert [(c["text"], c["in_memory"]) for c in cards] == [("It rained.", False), ("We left.", False), (whole, True)]
 
 
 def test_the_page_opens_label_studio_tasks(shared):
-    tasks = [{"id": 1, "data": {"text": "We met Ada."}, "annotations": []}, {"id": 2, "data": {"text": "It rained."}}]
+    tasks = [{"id": 1, "data": {"text": "We met Ada."}, "annotations": []}, {"id": 2, "data": {"body": "It rained."}}]
     assert shared.post("/review/file?name=tasks.json", json=tasks).json() == {"texts": ["We met Ada.", "It rained."]}
 
 

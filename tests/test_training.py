@@ -92,7 +92,8 @@ def test_a_large_product_has_the_gradients_of_plain_torch():
     torch.manual_seed(0)
     inputs = [torch.randn(size, requires_grad=True) for size in ((4, 30, 200), (300, 200), (300,))]
     direction = torch.randn(4, 30, 300)
-    found, expected = (torch.autograd.grad(f(*inputs), inputs, direction) for f in (linear, torch.nn.functional.linear))
+    products = (f(*inputs).div_(2) for f in (linear, torch.nn.functional.linear))  # Longformer does this in place
+    found, expected = (torch.autograd.grad(product, inputs, direction) for product in products)
     torch.testing.assert_close(found, expected, rtol=1e-4, atol=1e-4)
 
 

@@ -3,7 +3,7 @@
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from ...formats.reading import check_readable
 from ...formats.texts import read_texts
 from ...inputs_neighbor_tagger import InputSplitter
 from ...modeling_neighbor_tagger import BertForNeighborTokenCopy
-from ...splitting_neighbor_tagger import UNSPACED, Splitter, is_blank, sentences
+from ...splitting_neighbor_tagger import PARAGRAPH, UNSPACED, Splitter, is_blank, sentences
 from ...values_neighbor_tagger import brief, clean_label
 
 MOST_RANKED = 1000  # sentences; of a longer text, an even sample is tagged
@@ -49,12 +49,17 @@ def file_texts(name: str, content: bytes) -> list[str]:
 
 def split_sentences(text: str, by_line: bool, memory: InputSplitter) -> list[str]:
     """The distinct sentences of `text`, in order. A stored example stays whole, so that saving it corrects it."""
-    found = []
-    for part in [text] if memory.stored(text) else text.splitlines() if by_line else regex.split(r"\n\s*\n", text):
-        words = Splitter().words(part)
-        ranges = [(0, len(words))] if memory.stored(part) else sentences(part, words)
-        found += [part[words[start][0] : words[end - 1][1]] for start, end in ranges]
-    return list(dict.fromkeys(found))
+
+    def split(part: str, cuts: Sequence[Callable[[str], list[str]]]) -> Iterator[str]:
+        if not is_blank(part) and memory.stored(part):
+            yield part.strip()
+        elif cuts:
+            yield from (found for smaller in cuts[0](part) for found in split(smaller, cuts[1:]))
+        else:
+            words = Splitter().words(part)
+            yield from (part[words[start][0] : words[end - 1][1]] for start, end in sentences(part, words))
+
+    return list(dict.fromkeys(split(text, [PARAGRAPH.split, str.splitlines] if by_line else [PARAGRAPH.split])))
 
 
 def _sample(texts: Sequence[str], most: int) -> list[str]:
