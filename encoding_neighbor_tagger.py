@@ -15,9 +15,11 @@ from .configuration_neighbor_tagger import NeighborTaggerConfig
 from .linear_neighbor_tagger import linear
 from .onnx_neighbor_tagger import OnnxEncoder
 from .processing_neighbor_tagger import Pieces, Processor, Window
+from .state_neighbor_tagger import batched_by_size
 
 _CONTEXT_WEIGHT = 0.35  # of the previous and the next word, beside the word itself
 _PIECES_PER_THREAD = 4096  # that the back end is given at once
+_PROJECTED_AT_ONCE = 600  # words, at least
 
 
 class Similarity(nn.Module):
@@ -112,7 +114,9 @@ class WordEncoder:
         """The vectors of each window's core."""
         cores: dict[int, Tensor] = {}
         with self._inference():
-            for batch, values in self._encoded(windows, batch_size, bar):
+            encoded = self._encoded(windows, batch_size, bar)
+            for parts in batched_by_size(encoded, lambda part: len(part[1]), _PROJECTED_AT_ONCE):
+                batch, values = [i for own, _ in parts for i in own], torch.cat([features for _, features in parts])
                 sizes = [len(windows[i].pieces) for i in batch]
                 if self.similarity is not None:
                     values = self.similarity(values, follows(sizes).to(self.device))

@@ -16,6 +16,7 @@ from .values_neighbor_tagger import optional_module
 _OPSET = 20
 # Without VNNI, x86 adds two products of a byte and a weight in 16 bits. Seven-bit weights cannot overflow that.
 _WEIGHT_STEPS = 63
+_SLOWER_FUSIONS = ["BiasGeluFusion"]  # than the steps that they replace
 _LARGEST_GRAPH = 2**31  # bytes; the limit of protobuf
 
 
@@ -68,8 +69,15 @@ def _quantised(onnx: Any, model: Any) -> bytes:
             nodes += [
                 node("Abs", [x], [f"{x}.size"]),
                 node("ReduceMax", [f"{x}.size", "q.row"], [f"{x}.m"]),
-                node("Div", [x, f"{x}.m"], [f"{x}.unit"]),
-                node("QuantizeLinear", [f"{x}.unit", "q.step", "q.zero"], [f"{x}.q"]),
+                # As a matrix, since QuantizeLinear takes a step for each index of one axis.
+                node("Flatten", [x], [f"{x}.rows"], axis=-1),
+                node("Reshape", [f"{x}.m", "q.row"], [f"{x}.ms"]),
+                node("Mul", [f"{x}.ms", "q.step"], [f"{x}.steps"]),
+                node("Shape", [f"{x}.ms"], [f"{x}.count"]),
+                node("Expand", ["q.zero", f"{x}.count"], [f"{x}.zeros"]),
+                node("QuantizeLinear", [f"{x}.rows", f"{x}.steps", f"{x}.zeros"], [f"{x}.flat"], axis=0),
+                node("Shape", [x], [f"{x}.shape"]),
+                node("Reshape", [f"{x}.flat", f"{x}.shape"], [f"{x}.q"]),
             ]
         weights = onnx.numpy_helper.to_array(stored[w])
         steps = constants[f"{w}.s"] = np.maximum(np.abs(weights).max(axis=0), np.float32(1e-12)) / _WEIGHT_STEPS
@@ -103,7 +111,9 @@ class OnnxEncoder:
             options = self._runtime.SessionOptions()
             options.intra_op_num_threads, options.log_severity_level = threads, 3
             options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores next
-            self._sessions[threads] = self._runtime.InferenceSession(self._graph, options, ["CPUExecutionProvider"])
+            self._sessions[threads] = self._runtime.InferenceSession(
+                self._graph, options, ["CPUExecutionProvider"], disabled_optimizers=_SLOWER_FUSIONS
+            )
         return self._sessions[threads]
 
     def __call__(self, batches: Sequence[tuple[Tensor, Tensor]]) -> list[Sequence[Tensor]]:

@@ -17,6 +17,8 @@ from neighbor_tagger.linear_neighbor_tagger import use_fast_linear
 
 FAST = {"layers": [5], "exact_up_to": 0, "num_neighbors": 10}
 ROUNDS = 3
+INT8_ROUNDS = 9  # these contenders are close, and quick to time
+IN_INT8 = ("ONNX Runtime, int8", "the same, a batch per thread", "`tag`, int8", "the fast recipe")
 Tag = Callable[[Sequence[str]], Any]
 
 
@@ -76,12 +78,19 @@ def speed(bench: Bench) -> None:
     contenders["`tag`, dp, with evidence"] = partial(default.tag, decode="dp", explain=True)
     _median_seconds(contenders, lambda tag: (tag(texts[1::40]), tag(texts[:1])), 1)  # builds indexes and sessions
 
+    def median_seconds(work: Callable[[Tag], object]) -> list[float]:
+        seconds: dict[str, float] = {}
+        for is_int8, rounds in ((False, ROUNDS), (True, INT8_ROUNDS)):
+            own = {name: tag for name, tag in contenders.items() if (name in IN_INT8) == is_int8}
+            seconds.update(zip(own, _median_seconds(own, work, rounds), strict=True))
+        return [seconds[name] for name in contenders]
+
     def rates(inputs: Sequence[str]) -> list[float]:
         words = sum(len(result.words) for result in models["the fast recipe"].tag(inputs))
-        return [words / seconds for seconds in _median_seconds(contenders, lambda tag: tag(inputs), ROUNDS)]
+        return [words / seconds for seconds in median_seconds(lambda tag: tag(inputs))]
 
     sentences, documents = rates(short), rates(long)
-    requests = _median_seconds(contenders, lambda tag: [tag([text]) for text in lone], ROUNDS)
+    requests = median_seconds(lambda tag: [tag([text]) for text in lone])
     print_table(
         ["", "dev F1", "sentences, words/s", "× the pipeline", "documents, words/s", "one request, ms"],
         (
