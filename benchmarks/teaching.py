@@ -70,8 +70,8 @@ def large_encoder(bench: Bench) -> None:
     """As `crossner`, on an encoder of three times the size."""
 
     def row(domain: str) -> list[float]:
-        data = [bench.read(f"crossner/{domain}/{split}.txt") for split in ("train", "test")]
-        return list(bench.once(f"large-{domain}", partial(copied, *data, LARGE_ENCODER)).values())
+        train, test = (bench.read(f"crossner/{domain}/{split}.txt") for split in ("train", "test"))
+        return list(bench.once(f"large-{domain}", partial(copied, train, test, LARGE_ENCODER)).values())
 
     rows = zip(("F1, adapted", "F1, nothing fitted", "seconds to add and adapt"), *map(row, DOMAINS), strict=True)
     print_table([LARGE_ENCODER, *DOMAINS, "mean"], ([name, *own, statistics.mean(own)] for name, *own in rows))
