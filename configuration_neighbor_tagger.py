@@ -21,8 +21,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "softening": 1.0,
         "crowding": 0.0,
         "opening_weight": 1.0,
+        "balance": 0.0,
         "retrieval": "sentence",
         "well_formed": False,
+        "primer": False,
     },
 }
 
@@ -55,6 +57,7 @@ class Metric:
         softening: Scores come from the marginals raised to 1 / `softening`, which are better calibrated.
         crowding: In a small memory of spans, a stored word loses this much of its cosine with its nearest fellows.
         opening_weight: There, what the first word of a stored span weighs, beside any other word.
+        balance: There, a labelled word's weight is divided by its label's number of words to this power.
         retrieval: Find neighbors by "word", or by "sentence" mean.
     """
 
@@ -63,6 +66,7 @@ class Metric:
     softening: float = 1.0
     crowding: float = 0.5
     opening_weight: float = 0.2
+    balance: float = 0.0
     retrieval: str = "word"
 
     def __post_init__(self) -> None:
@@ -71,6 +75,7 @@ class Metric:
         check_number("softening", self.softening, 0.1, 100)
         check_number("crowding", self.crowding, 0, 1)
         check_number("opening_weight", self.opening_weight, 1e-6)
+        check_number("balance", self.balance, 0, 1)
         check_choice("retrieval", self.retrieval, ("word", "sentence"))
 
 
@@ -88,8 +93,10 @@ VECTOR_SETTINGS: dict[str, Any] = {
     "exact_up_to": None,
 }
 AUTO = "auto"  # the value that `adapt` found or, before that, the default of `Metric`
-SEARCH_SETTINGS: dict[str, Any] = {**vars(Metric()), "background": AUTO, "softening": AUTO, "crowding": AUTO}
-DEFAULTS = {**VECTOR_SETTINGS, **SEARCH_SETTINGS, **vars(DecodeOptions()), "endpoint_evidence": False}
+SEARCH_SETTINGS: dict[str, Any] = vars(Metric()) | dict.fromkeys(
+    ("background", "softening", "crowding", "balance"), AUTO
+)
+DEFAULTS = {**VECTOR_SETTINGS, **SEARCH_SETTINGS, **vars(DecodeOptions()), "primer": True, "endpoint_evidence": False}
 SETTINGS = tuple(DEFAULTS)
 
 
@@ -109,6 +116,7 @@ class NeighborTaggerConfig(PretrainedConfig):
         backend: What runs the encoder: "torch", "bf16", or ONNX Runtime as "onnx" or "int8".
         exact_up_to: The words in a memory past which its vectors are compact and its search is approximate.
             With None, `exact_words` decides.
+        primer: Whether the similarity also learns from the package's own labelled sentences.
         endpoint_evidence: Whether a Hub endpoint may quote stored examples to its callers.
     """
 
@@ -138,6 +146,7 @@ class NeighborTaggerConfig(PretrainedConfig):
         check_number("stride", self.stride, 0, self.window_size - 1, whole=True)
         check_choice("backend", self.backend, BACKENDS)
         check_number("exact_up_to", self.exact_words(), 0, whole=True)
+        check_choice("primer", self.primer, (True, False))
         check_choice("endpoint_evidence", self.endpoint_evidence, (True, False))
         self.metric()
         self.decode_options()

@@ -73,12 +73,15 @@ class Copy:
 
 
 def _corrections(index: Index, positions: Ints, metric: Metric) -> Tensor:
-    """What is added to each stored word's similarity, against two faults of a small memory.
+    """What is added to each stored word's similarity, against three faults of a small memory.
 
-    Words in a crowd of like ones are near to everything, and first words of spans open too many.
+    Words in a crowd of like ones are near to everything, first words of spans open too many, and a common label
+    outvotes a rare one.
     """
     opens_span = torch.from_numpy(index.tags[positions] % 2 == 1).to(index.device)
     corrections = opens_span * (math.log(metric.opening_weight) / metric.scale)
+    if metric.balance:
+        corrections -= metric.balance / metric.scale * index.commonness[positions]
     return corrections - metric.crowding * index.density[positions] if metric.crowding else corrections
 
 

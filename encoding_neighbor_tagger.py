@@ -27,29 +27,40 @@ class Similarity(nn.Module):
 
         z_t = (f_t − mean) / deviation
         u_t = P₀ z_t + P₁ z_{t−1} + P₂ z_{t+1}
-        x_t = u_t with each half scaled to the length 1 / √2
+        x_t = u_t with its halves scaled to the lengths √s and √(1 − s)
 
     f_t is [layers × hidden size] long, and each P is [width, layers × hidden size]. Past a window's edge z is 0.
-    `adapt` fits the first half of each P. Training leaves it as it is, so that the encoder has to learn.
+    `adapt` fits the first half of each P, and sets s, `first_share`. Training leaves them as they are, so that the
+    encoder has to learn.
     """
 
     mean: Tensor
     deviation: Tensor
+    first_share: Tensor
 
     def __init__(self, size: int, width: int) -> None:
         super().__init__()
         self.register_buffer("mean", torch.zeros(size))
         self.register_buffer("deviation", torch.ones(size))
+        self.register_buffer("first_share", torch.tensor(0.5))
         self.projection = nn.Parameter(torch.zeros(3, width, size))
 
     def seeded_projection(self) -> Tensor:
-        """The projection of a model that is not adapted: random, and the same on every machine."""
+        """A random projection that is the same on every machine."""
         values = np.random.RandomState(0).standard_normal(tuple(self.projection.shape))
         return torch.from_numpy(values / 100).float().to(self.projection.device) * self.context_weights()[:, None]
 
     def context_weights(self) -> Tensor:
         """[3, 1], of the word itself, the word before it and the word after it."""
         return torch.tensor([[1], [_CONTEXT_WEIGHT], [_CONTEXT_WEIGHT]], device=self.projection.device)
+
+    def side_by_side(self, projection: Tensor) -> Tensor:
+        """[rows, 3 × size], for inputs that hold a word's features and its neighbors' times `context_weights`."""
+        return (projection / self.context_weights()[:, None]).transpose(0, 1).flatten(1)
+
+    def stacked(self, weight: Tensor) -> Tensor:
+        """The reverse of `side_by_side`."""
+        return (weight.unflatten(1, (3, -1)) * self.context_weights()).transpose(0, 1)
 
     @torch.no_grad()
     def reset(self, features: Tensor) -> None:
@@ -58,11 +69,14 @@ class Similarity(nn.Module):
         self.mean.copy_(features.mean(0))
         self.deviation.copy_(deviation.clamp(min=float(deviation.median()) / 4 + 1e-6))
         self.projection.copy_(self.seeded_projection())
+        self.first_share.fill_(0.5)
 
     def widened(self, width: int) -> "Similarity":
         """One with the same statistics and a seeded projection of this width, which loses less."""
         wide = Similarity(len(self.mean), width).to(self.mean.device)
-        wide.load_state_dict({**self.state_dict(), "projection": wide.seeded_projection()})
+        wide.load_state_dict(
+            {**self.state_dict(), "projection": wide.seeded_projection(), "first_share": wide.first_share}
+        )
         return wide
 
     def standardise(self, features: Tensor) -> Tensor:
@@ -75,7 +89,9 @@ class Similarity(nn.Module):
         joined = follows[:, None]
         summed = own + as_previous.roll(1, 0) * joined + (as_next * joined).roll(-1, 0)
         halves = summed.tensor_split([summed.shape[1] // 2], dim=1)
-        return torch.cat([nn.functional.normalize(half) for half in halves], dim=1) * 0.5**0.5
+        first, second = (nn.functional.normalize(half) for half in halves)
+        share = self.first_share.float()
+        return torch.cat([first * share.sqrt(), second * (1 - share).sqrt()], dim=1)
 
 
 class WordEncoder:

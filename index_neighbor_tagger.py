@@ -142,6 +142,14 @@ class Index:
         return density - density[torch.from_numpy(self.word_labels >= 0).to(self.device)].mean().nan_to_num()
 
     @cached_property
+    def commonness(self) -> Tensor:
+        """For each word, the log of its label's number of words over the mean of that for labelled words; 0 for O."""
+        counts = np.bincount(self.word_labels + 1)[self.word_labels + 1]
+        is_labelled = self.word_labels >= 0
+        typical = counts[is_labelled].sum() / max(1, is_labelled.sum()) or 1
+        return torch.from_numpy(np.log(counts / typical) * is_labelled).float().to(self.device)
+
+    @cached_property
     def span_starts(self) -> Ints:
         """For each position, that of the first word of its span. An O word or a plain tag stands alone."""
         positions = np.arange(len(self.tags))

@@ -34,8 +34,10 @@ from .examples_neighbor_tagger import Example
 from .fingerprint_neighbor_tagger import WeightWatch
 from .hub_neighbor_tagger import push
 from .inputs_neighbor_tagger import Input, example_sentences, given_inputs
-from .lessons_neighbor_tagger import Lesson, lessons_of, sample_lessons
+from .lessons_neighbor_tagger import Encoded, Lesson, lessons_of, sample_lessons
 from .memory_neighbor_tagger import Memory, digest, entry_from_windows
+from .primer_neighbor_tagger import primer_examples
+from .priming_neighbor_tagger import PRIMING_STEP, prime
 from .processing_neighbor_tagger import Processor, Window
 from .results_neighbor_tagger import Finding, Result, Results
 from .rows_neighbor_tagger import RowOptions, examples_from_rows, rows_of
@@ -58,6 +60,7 @@ if TYPE_CHECKING:  # transformers copies a module with the model only if this fi
     from .linear_neighbor_tagger import FastLinear  # noqa: F401
     from .onnx_neighbor_tagger import OnnxEncoder  # noqa: F401
     from .pipeline_neighbor_tagger import NeighborTaggerPipeline  # noqa: F401
+    from .primer_text_neighbor_tagger import PRIMER_TEXT  # noqa: F401
     from .search_neighbor_tagger import Search  # noqa: F401
     from .spans_neighbor_tagger import checked_marks  # noqa: F401
     from .vectors_neighbor_tagger import pack  # noqa: F401
@@ -121,12 +124,19 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         return model
 
     def _reset_similarity(self) -> None:
-        """Take the seeded projection, and the encoder's statistics on fixed text."""
         self.config.fitted = {}
         if self.similarity is not None:
-            lines = [[line[a:b] for a, b in Splitter().words(line)] for line in SAMPLE_TEXT.strip().splitlines()]
-            windows = [window for words in lines for window in self._windows(words, [(0, len(words))])]
-            self.similarity.reset(torch.cat(self._word_encoder().features(windows)))
+            self.similarity.load_state_dict(self._new_similarity(self.similarity).state_dict())
+
+    def _new_similarity(self, like: Similarity) -> Similarity:
+        """One that knows no example: its statistics and its projection come from fixed text."""
+        similarity, encoder = copy.deepcopy(like), self._word_encoder()
+        lines = [[line[a:b] for a, b in Splitter().words(line)] for line in SAMPLE_TEXT.strip().splitlines()]
+        windows = [window for words in lines for window in self._windows(words, [(0, len(words))])]
+        similarity.reset(torch.cat(encoder.features(windows)))
+        if self.config.primer:
+            prime(similarity, Encoded.of(self._lessons(primer_examples()[::PRIMING_STEP]), encoder))
+        return similarity
 
     @classmethod
     def _assemble(
@@ -349,10 +359,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
 
     @property
     def is_adapted(self) -> bool:
-        if self.similarity is None:
-            return False
-        projection = self.similarity.projection
-        return not torch.equal(projection, self.similarity.seeded_projection().to(projection.dtype))
+        return bool(self.config.fitted)
 
     @torch.no_grad()
     def _adapt(
@@ -366,10 +373,15 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         examples = [by_id[id] for id in sorted(by_id)]
         self._fingerprint(examples=examples)
         lessons = sample_lessons(self._lessons(examples), MAX_WORDS)
+        is_few = sum(len(example.offsets) for example in examples) < MAX_WORDS
+        primer = self._lessons(primer_examples()) if self.config.primer and is_few and not examples[0].plain else []
         encoder = self._backend_encoder()
-        with progress_bar(sum(len(lesson.tags) for lesson in lessons), "Encoding", progress) as bar:
-            features = encoder.features([lesson.window for lesson in lessons], bar)
-        encoder.similarity, settings = fit(self.similarity, lessons, features, seed, progress)
+        with progress_bar(sum(len(lesson.tags) for lesson in (*lessons, *primer)), "Encoding", progress) as bar:
+            own, others = (Encoded.of(part, encoder, bar) for part in (lessons, primer))
+        fitted = fit(self.similarity, own, others if primer else None, seed, progress)
+        if fitted is None:  # what an earlier memory taught must still go
+            fitted = self._new_similarity(self.similarity) if self.is_adapted else self.similarity, {}
+        encoder.similarity, settings = fitted
         entries = (encode or self._encode)(examples, encoder, progress)
         self.similarity.load_state_dict(encoder.similarity.state_dict())
         self.config.fitted = settings

@@ -39,6 +39,10 @@ DECODING: dict[str, dict[str, Any]] = {
 RUNNING: dict[str, dict[str, Any]] = {
     "backend": {"choices": BACKENDS, "help": "what runs the encoder; int8 is the fastest on a CPU, and bf16 on a GPU"},
     "exact_up_to": {"type": int, "metavar": "WORDS", "help": "a larger memory is compact, and searched approximately"},
+    "primer": {
+        "action": argparse.BooleanOptionalAction,
+        "help": "also learn from built-in English sentences (default)",
+    },
     "endpoint_evidence": {"action": argparse.BooleanOptionalAction, "help": "let a Hub endpoint quote stored examples"},
 }
 

@@ -168,7 +168,7 @@ def calibration(bench: Bench) -> None:
         ["expected calibration error", *DOMAINS],
         (
             [name, *(f"{bench.once(f'calibration-{d}-{adapt}', partial(measure, d, adapt)):.3f}" for d in DOMAINS)]
-            for name, adapt in {"nothing fitted": False, "adapted": True}.items()
+            for name, adapt in {"not adapted": False, "adapted": True}.items()
         ),
     )
 

@@ -69,7 +69,7 @@ def arguments(bench: Bench, name: str, **options: Any) -> TrainingArguments:
 
 
 def untrained(encoder: str = BASE, **settings: Any) -> BertForNeighborTokenCopy:
-    defaults = {"device": DEVICE, "backend": "bf16" if HAS_BF16 else "torch"}
+    defaults = {"device": DEVICE, "primer": False, "backend": "bf16" if HAS_BF16 else "torch"}
     return BertForNeighborTokenCopy.from_encoder(encoder, **{**defaults, **settings})
 
 

@@ -30,8 +30,8 @@ def conll(bench: Bench) -> None:
     rows = {
         "its own classifier": own["argmax"],
         "its own classifier, well-formed": own["well_formed"],
-        "nothing fitted": unfitted[0],
-        "nothing fitted, dp": unfitted[1],
+        "not adapted": unfitted[0],
+        "not adapted, dp": unfitted[1],
         "adapted": adapted[0],
         "adapted, dp": adapted[1],
     }
@@ -39,7 +39,7 @@ def conll(bench: Bench) -> None:
 
 
 def settings(bench: Bench) -> None:
-    """CrossNER dev, with nothing fitted."""
+    """CrossNER dev, with not adapted."""
     variants: dict[str, dict[str, Any]] = {
         "the default": {},
         "layers 6, 8 and 10": {"layers": [6, 8, 10]},

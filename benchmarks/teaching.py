@@ -3,13 +3,14 @@
 import random
 import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from classifier import Classifier
 from data import DEFAULT_ENCODER, DEVICE, DOMAINS, Bench, f1, plot, print_table, teach, timed
 
-from neighbor_tagger import BertForNeighborTokenCopy, Example
+from neighbor_tagger import Example
 
 SIZES = (5, 10, 20, 50, 100, 200)
 CURVE_DEV = 200  # sentences
@@ -30,9 +31,8 @@ def fine_tuned_on(bench: Bench, domain: str) -> dict[str, Any]:
 
 
 def copied(train: Sequence[Example], test: Sequence[Example], encoder: str = DEFAULT_ENCODER) -> dict[str, float]:
-    """The time is that of encoding and adapting. As for the classifier, loading the encoder is left out."""
-    model = BertForNeighborTokenCopy.from_encoder(encoder, device=DEVICE)
-    seconds = timed(lambda: model.add_examples(train, adapt=True))[1]
+    """The time runs from loading the encoder to the end of `adapt`."""
+    model, seconds = timed(partial(teach, train, encoder))
     return {"adapted": f1(model, test), "unfitted": f1(teach(train, encoder, adapt=False), test), "seconds": seconds}
 
 
@@ -53,11 +53,11 @@ def crossner(bench: Bench) -> None:
             ]
         )
     names = (
-        "F1, nothing fitted",
+        "F1, not adapted",
         "F1, adapted",
         "F1, fine-tuned",
         "F1, fine-tuned, well-formed",
-        "seconds to add and adapt",
+        "seconds to load, add and adapt",
         "seconds to fine-tune",
     )
     print_table(
@@ -73,7 +73,7 @@ def large_encoder(bench: Bench) -> None:
         train, test = (bench.read(f"crossner/{domain}/{split}.txt") for split in ("train", "test"))
         return list(bench.once(f"large-{domain}", partial(copied, train, test, LARGE_ENCODER)).values())
 
-    rows = zip(("F1, adapted", "F1, nothing fitted", "seconds to add and adapt"), *map(row, DOMAINS), strict=True)
+    rows = zip(("F1, adapted", "F1, not adapted", "seconds to load, add and adapt"), *map(row, DOMAINS), strict=True)
     print_table([LARGE_ENCODER, *DOMAINS, "mean"], ([name, *own, statistics.mean(own)] for name, *own in rows))
 
 
@@ -85,10 +85,47 @@ def wnut(bench: Bench) -> None:
             return f1(teach(bench.read(f"wnut17/support-{shots}shot/{number}.txt"), adapt=adapt), test)
 
         scores = [bench.once(f"wnut-{shots}-{adapt}-{i}", partial(measure, i)) for i in range(5)]
-        return [f"{shots}-shot, {'adapted' if adapt else 'nothing fitted'}", *scores, statistics.mean(scores)]
+        return [f"{shots}-shot, {'adapted' if adapt else 'not adapted'}", *scores, statistics.mean(scores)]
 
     rows = (row(shots, adapt) for shots, adapt in ((1, False), (1, True), (5, True)))
     print_table(["WNUT-17 test F1", *(f"set {i}" for i in range(5)), "mean"], rows)
+
+
+def nameless(examples: Sequence[Example]) -> list[Example]:
+    return [replace(e, spans=tuple(span._replace(label=f"x{span.label}") for span in e.spans)) for e in examples]
+
+
+def primer(bench: Bench) -> None:
+    """What the primer adds to adapted models, and how much of that comes from the names of labels."""
+
+    def crossner_sets(count: int | None) -> list[list[list[Example]]]:
+        return [[bench.read(f"crossner/{d}/train.txt")[:count], bench.read(f"crossner/{d}/dev.txt")] for d in DOMAINS]
+
+    def wnut_sets(shots: int) -> list[list[list[Example]]]:
+        test = bench.read("wnut17/test.txt")
+        return [[bench.read(f"wnut17/support-{shots}shot/{number}.txt"), test] for number in range(5)]
+
+    chunks = [bench.read(f"conll2003/{split}.txt", tag_column=3) for split in ("train", "dev")]
+    cases = {
+        "CrossNER dev": crossner_sets(None),
+        "CrossNER dev, 10 examples": crossner_sets(10),
+        "WNUT-17 test, 5-shot": wnut_sets(5),
+        "WNUT-17 test, 1-shot": wnut_sets(1),
+        "CoNLL chunks, dev, 100 examples": [[chunks[0][:100], chunks[1][:500]]],
+    }
+
+    def measure(train: list[Example], test: list[Example]) -> list[float]:
+        return [
+            f1(teach(train, primer=False), test),
+            f1(teach(nameless(train)), nameless(test)),
+            f1(teach(train), test),
+        ]
+
+    def row(name: str) -> list[Any]:
+        runs = (bench.once(f"primer-{name}-{i}", partial(measure, *pair)) for i, pair in enumerate(cases[name]))
+        return [name, *map(statistics.mean, zip(*runs, strict=True))]
+
+    print_table(["F1", "no primer", "unknown names", "the default"], map(row, cases))
 
 
 def curve(bench: Bench) -> None:
@@ -100,7 +137,7 @@ def curve(bench: Bench) -> None:
     peer.append(fine_tuned_on(bench, "politics"))
     lines = {
         "neighbor-tagger, adapted": [result["adapted"] for result in ours],
-        "neighbor-tagger, nothing fitted": [result["unfitted"] for result in ours],
+        "neighbor-tagger, not adapted": [result["unfitted"] for result in ours],
         "fine-tuned, well-formed decoding": [result["dev"]["well_formed"] for result in peer],
     }
     print_table(["examples", *SIZES], ([name, *scores] for name, scores in lines.items()))
@@ -120,7 +157,7 @@ def languages(bench: Bench) -> None:
         (name, bench.once(f"german-{name}", partial(copied, sentences[:200], sentences[200:500], name)))
         for name in encoders
     )
-    print_table(["encoder", "nothing fitted", "adapted"], ([name, r["unfitted"], r["adapted"]] for name, r in results))
+    print_table(["encoder", "not adapted", "adapted"], ([name, r["unfitted"], r["adapted"]] for name, r in results))
 
 
-PARTS = (crossner, large_encoder, wnut, curve, languages)
+PARTS = (crossner, large_encoder, wnut, primer, curve, languages)

@@ -31,11 +31,11 @@ def steady(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def new_model(encoder):
-    """Makes a tiny model that holds `rows`."""
+    """Makes a tiny model that holds `rows`. Its encoder knows no English, so it has no use for the primer."""
     empty = functools.cache(lambda name, **options: BertForNeighborTokenCopy.from_encoder(encoder(name), **options))
 
     def make(rows=ROWS, architecture="bert", **options):
-        model = copy.deepcopy(empty(architecture, **options))
+        model = copy.deepcopy(empty(architecture, **{"primer": False, **options}))
         model.add_examples(rows)
         return model
 

@@ -40,7 +40,7 @@ def load_model(arguments: ModelArguments, max_seq_length: int | None) -> BertFor
         given |= {"window_size": max_seq_length, "stride": max_seq_length // 4}
     settings = {key: value for key, value in given.items() if value is not None}
     if PretrainedConfig.get_config_dict(name, **hub)[0].get("model_type") != NeighborTaggerConfig.model_type:
-        model = BertForNeighborTokenCopy.from_encoder(name, **settings, **hub)
+        model = BertForNeighborTokenCopy.from_encoder(name, primer=False, **settings, **hub)
     elif fixed := settings.keys() & {"preset", "layers", "width"}:
         raise ValueError(f"--{min(fixed)} is for a new model, and {name} is a tagger already.")
     else:
