@@ -53,6 +53,7 @@ def fit(
     seeded = similarity.side_by_side(similarity.seeded_projection())
     chances = torch.where(words.is_outside, _OUTSIDE_SHARE, 1.0).cpu()
     if primer is not None and (extra := primer_for(words, primer, similarity)):
+        del words  # its features are large
         words = Words(similarity, Encoded([*extra.lessons, *own.lessons], [*primer.features, *own.features]))
         theirs, ours = torch.where(extra.is_outside, _OUTSIDE_SHARE, extra.is_matched), min(_OWN, count * 3 // 4 + 1)
         draws = [_Draw(torch.cat([theirs, 0 * chances]), _BATCH - ours), _Draw(torch.cat([0 * theirs, chances]), ours)]

@@ -135,7 +135,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         windows = [window for words in lines for window in self._windows(words, [(0, len(words))])]
         similarity.reset(torch.cat(encoder.features(windows)))
         if self.config.primer:
-            prime(similarity, Encoded.of(self._lessons(primer_examples()[::PRIMING_STEP]), encoder))
+            with torch.autocast(self.device.type, enabled=False):
+                prime(similarity, Encoded.of(self._lessons(primer_examples()[::PRIMING_STEP]), encoder))
         return similarity
 
     @classmethod
@@ -378,7 +379,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         encoder = self._backend_encoder()
         with progress_bar(sum(len(lesson.tags) for lesson in (*lessons, *primer)), "Encoding", progress) as bar:
             own, others = (Encoded.of(part, encoder, bar) for part in (lessons, primer))
-        fitted = fit(self.similarity, own, others if primer else None, seed, progress)
+        with torch.autocast(self.device.type, enabled=False):
+            fitted = fit(self.similarity, own, others if primer else None, seed, progress)
         if fitted is None:  # what an earlier memory taught must still go
             fitted = self._new_similarity(self.similarity) if self.is_adapted else self.similarity, {}
         encoder.similarity, settings = fitted
@@ -404,6 +406,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
     def with_encoder(self, encoder: str | os.PathLike[str], *, adapt: bool | None = None, **settings: Any) -> Self:
         """A new model with this memory and these decode options over another encoder; adapted, if this one is."""
         defaults = {"device": self.device, "preset": "default" if self.similarity is not None else "paper"}
+        defaults |= {"primer": self.config.primer} if self.similarity is not None else {}
         moved = self.from_encoder(encoder, **{**defaults, **vars(self.config.decode_options()), **settings})
         adapt = self.is_adapted and moved.similarity is not None if adapt is None else adapt
         examples = self.list_examples()

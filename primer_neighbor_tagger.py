@@ -25,7 +25,7 @@ _SURE = 0.99  # that an O word is a mention; O words are many, and lesser chance
 _FEWEST_MENTIONS = 50  # fewer would narrow a label to just those
 # Evidence is counted in spans.
 _NAME_WORTH = 3.0  # that a broader name covers a kind; a kind's own name settles it
-_LEAST_BELIEVABLE = 0.15  # of a label's spans must resemble what its name suggests
+_TAKEN_ON_TRUST, _LEAST_BELIEVABLE = 2.5, 0.15  # of a label's further spans, this share must bear out its name
 _LEAST_SPANS, _LEAST_BEYOND_NAME = 0.7, 3.0  # to claim a kind: for a label with no known name, and for one with
 _LEAST_OF_LABEL = 0.1  # of its spans, too
 _LEAST_NAMED, _LEAST_UNNAMED = 0.6, 0.7  # of all the evidence on a kind, to win it
@@ -67,7 +67,7 @@ def _match(kinds: Sequence[str], labels: Sequence[str], marked: Floats, unmarked
     """
     spans, totals = marked[:-1], marked.sum(axis=0)
     own, named = _named(kinds, labels)
-    named &= (spans * named).sum(axis=0) + 1 >= _LEAST_BELIEVABLE * (totals + 1)
+    named &= (spans * named).sum(axis=0) >= _LEAST_BELIEVABLE * (totals - _TAKEN_ON_TRUST)
     least = np.maximum(_LEAST_OF_LABEL * totals, np.where(named.any(axis=0), _LEAST_BEYOND_NAME, _LEAST_SPANS))
     marks_mentions = marked[-1] < totals / 2  # and not, say, verbs or noun phrases
     claims = named | ((spans >= least) & marks_mentions)

@@ -4,7 +4,7 @@
 
 # For each group of kinds, the names of the labels that usually cover all of it.
 BROADER_NAMES = {
-    "first_name person politician musician actor athlete writer scientist character": "person per pers people",
+    "first_name person politician musician actor director athlete writer scientist character": "person per pers people",
     "country city region": "gpe",
     "country city region landform building": "location loc place",
     "building": "facility fac",
@@ -13,7 +13,7 @@ BROADER_NAMES = {
     "company website media restaurant party agency association university team band": "organisation organization org",
     "device vehicle goods software game": "product",
     "film show book album song": "work creative_work work_of_art",
-    "election war tournament festival conference holiday": "event",
+    "election conflict tournament festival conference holiday": "event",
     "drug chemical": "chemical",
 }
 OTHER_NAMES = {
@@ -30,7 +30,6 @@ OTHER_NAMES = {
     "nationality": "norp",
     "party": "political_party",
     "protein": "gene",
-    "region": "state",
     "scientist": "researcher",
     "writer": "author",
 }
@@ -67,7 +66,7 @@ WTF is going on with [Samsung|company]? I paid [$900|money] for this [Galaxy S21
 RT [@BigTom77|username]: When You Realise It's Only [Tuesday|date] [#fail|hashtag]
 [@mariposa|username] Yes!! Tell [Katie|first_name] and [Omar|first_name] I said hi
 Good Morning Everyone! Have A Blessed [Sunday|date] [#love|hashtag]
-BREAKING: [NASA|agency] CONFIRMS WATER ON [MARS|planet]
+BREAKING: [NASA|agency] CONFIRMS WATER ON [MARS|celestial_body]
 Lmao [Drake|musician] really did that to [Rihanna|musician] on stage
 i miss [chicago|city] so much, [texas|region] is way too hot
 [Arsenal|team] vs [Chelsea|team] at [7:45|time], who you got?
@@ -81,13 +80,13 @@ The [red sox|team] blew it again smh. [Yankees|team] fans are loving this
 Idk why [Steve|first_name] keeps saying [Darth Vader|character] is the hero of [Star Wars|film]
 Top 10 Things To Do In [San Diego|city] This Summer [https://example.net/news/2041|url]
 [Hannah|first_name] left her [Kindle|device] and her [AirPods|device] in the [Uber|website]
-Sorry Mrs [Okafor|first_name], [Liam|first_name] will be late because the [Prius|vehicle] won't start.
-Dr [Patel|first_name] has moved the meeting with [Olga|first_name] to [10:45|time] on [4 July|date].
+Sorry Mrs [Okafor|person], [Liam|first_name] will be late because the [Prius|vehicle] won't start.
+Dr [Patel|person] has moved the meeting with [Olga|first_name] to [10:45|time] on [4 July|date].
 We are hiring a software engineer and an accountant in [Toronto|city].
 [Yuki|first_name], a retired teacher, asked her lawyer to read the lease by [noon|time].
 The chief executive of [Siemens|company] spoke after the Prime Minister had left.
 [Amelia Earhart|person] was born in [Atchison|city], [Kansas|region], in [1897|date].
-[Florence Nightingale|person] nursed [British|nationality] soldiers during the [Crimean War|war].
+[Florence Nightingale|person] nursed [British|nationality] soldiers during the [Crimean War|conflict].
 [Steve Jobs|person] and [Steve Wozniak|person] founded [Apple|company] in [April 1976|date].
 According to [Reuters|media], [Warren Buffett|person] gave [$4 billion|money] to charity.
 [Frida Kahlo|person] married the painter [Diego Rivera|person] in [Mexico City|city].
@@ -98,7 +97,7 @@ His father, [Thomas Lincoln|person], was a farmer, and his mother was [Nancy Han
 [Marco Polo|person] crossed the [Gobi Desert|landform] to reach the court of [Kublai Khan|politician].
 [Tony Blair|politician] led the [Labour Party|party] to victory in the [1997 general election|election].
 In the [2021 German federal election|election], the [Christian Democratic Union|party] lost seats to the [Greens|party].
-[Churchill|politician], [Roosevelt|politician] and [Stalin|politician] met at [Yalta|city] near the end of [World War II|war].
+[Churchill|politician], [Roosevelt|politician] and [Stalin|politician] met at [Yalta|city] near the end of [World War II|conflict].
 President [Barack Obama|politician] told the [Senate|agency] that the [United States|country] would stay in [NATO|agency].
 He served under [Indira Gandhi|politician] as a member of the [Indian National Congress|party] for [Kerala|region].
 [Nelson Mandela|politician] and the [African National Congress|party] won the [1994 South African general election|election].
@@ -110,17 +109,17 @@ The coalition joined [Likud|party], [Shas|party] and the [National Religious Par
 The [Republican|party] nominee, [Ronald Reagan|politician], beat [Jimmy Carter|politician] in the [1980 presidential election|election].
 [Jacinda Ardern|politician] met [Shinzo Abe|politician] in [Tokyo|city] before the [G20 summit|conference].
 The [Kenyan|nationality] government asked the [United Nations|agency] and the [Red Cross|association] for help.
-The [European Commission|agency] fined [Google|website] under the [GDPR|law], the [BBC|media] said.
+The [European Commission|agency] questioned [Google|website] about the [GDPR|law], the [BBC|media] said.
 The [Supreme Court|agency] ruled that the [First Amendment|law] protects the [New York Times|media].
 The [Treaty of Versailles|law] took [Alsace|region] from the [German Empire|country].
 [Amnesty International|association], [Oxfam|association] and [Human Rights Watch|association] wrote to the [Ministry of Defence|agency].
 The [FBI|agency] and the [Department of Justice|agency] declined to comment to [CNN|media].
 The [Federal Reserve|agency] and the [International Monetary Fund|agency] ([IMF|agency]) expect slower growth in [Europe|region].
-The [Ottoman Empire|country] lost [Syria|country] and [Iraq|country] after the [First World War|war].
-The [Battle of Hastings|war] ended [Anglo-Saxon|nationality] rule in [England|country].
-During the [Cuban Missile Crisis|war], the [Soviet Union|country] withdrew its ships from the [Caribbean Sea|landform].
+The [Ottoman Empire|country] lost [Syria|country] and [Iraq|country] after the [First World War|conflict].
+The [Battle of Hastings|conflict] ended [Anglo-Saxon|nationality] rule in [England|country].
+During the [Cuban Missile Crisis|conflict], the [Soviet Union|country] withdrew its ships from the [Caribbean Sea|landform].
 Many [Irish|nationality] and [Italian|nationality] families were [Catholic|nationality], while their neighbours were [Jewish|nationality].
-The [French Revolution|war] and the [Great Depression|war] are both on the exam.
+The [French Revolution|conflict] and the [Great Depression|conflict] are both on the exam.
 [Aretha Franklin|musician] recorded [Respect|song] for [Atlantic Records|company] in [New York|city].
 [Pink Floyd|band] released [The Dark Side of the Moon|album] ([1973|date]) and [Wish You Were Here|album] ([1975|date]).
 Their sound mixes [reggae|genre], [punk rock|genre] and [rhythm and blues|genre].
@@ -140,7 +139,7 @@ He learned [violin|instrument], [drums|instrument] and [electric guitar|instrume
 [Tom Hanks|actor] and [Robin Wright|actor] star in [Forrest Gump|film], based on a novel by [Winston Groom|writer].
 [The Godfather|film] received the [Academy Award for Best Picture|award] and five [Golden Globes|award].
 The cast also features [Meryl Streep|actor], [Denzel Washington|actor], [Judi Dench|actor] and [Jackie Chan|actor].
-[Steven Spielberg|actor] directed [Jaws|film], [Jurassic Park|film] and [Raiders of the Lost Ark|film].
+[Steven Spielberg|director] directed [Jaws|film], [Jurassic Park|film] and [Raiders of the Lost Ark|film].
 [Parasite|film] took the [Palme d'Or|award] at the [Cannes Film Festival|festival].
 show me a comedy with [will smith|actor] from the [1990s|date], like [men in black|film]
 [Doctor Who|show] airs on [BBC One|media] every [Saturday|date] at [7 pm|time].
@@ -197,8 +196,8 @@ The [Honda Civic|vehicle] is cheaper to run than the [Ford Mustang|vehicle].
 [Lufthansa|company] replaced the [Boeing 747|vehicle] with the [Airbus A350|vehicle] on flights to [São Paulo|city].
 Is [Pepsi|goods] better with [Doritos|goods] or [Oreos|goods]? They sell both at [Costco|company].
 he spent it all on [lego|goods], [red bull|goods] and a pair of [Air Jordans|goods]
-[Voyager 2|vehicle] flew past [Jupiter|planet], [Saturn|planet] and [Neptune|planet].
-[Sirius|planet] is brighter than [Betelgeuse|planet], and both lie in the [Milky Way|planet].
+[Voyager 2|vehicle] flew past [Jupiter|celestial_body], [Saturn|celestial_body] and [Neptune|celestial_body].
+[Sirius|celestial_body] is brighter than [Betelgeuse|celestial_body], and both lie in the [Milky Way|celestial_body].
 The [Andes|landform] separate [Chile|country] from [Argentina|country].
 From [Denver|city] we drove through [Utah|region] to the [Grand Canyon|landform].
 The [Nile|landform] flows from [Lake Victoria|landform] through [Sudan|country] and [Egypt|country].
@@ -240,28 +239,28 @@ Five groups cleared the threshold: [Civic Platform|party], [Law and Justice|part
 She held the seat in the [1983 United Kingdom general election|election] and the [1987 United Kingdom general election|election], then retired to [Devon|region].
 Candidates for the [Democratic|party] nomination included [Hillary Clinton|politician], [Bernie Sanders|politician], [Martin O'Malley|politician] and [Jim Webb|politician].
 The campaign was endorsed by the actors [George Clooney|actor] and [Julia Roberts|actor], the singer [Bruce Springsteen|musician] and the novelist [Stephen King|writer].
-The [Popular Front for the Liberation of Palestine|association] and the [Irish Republican Army|association] were both listed by the [State Department|agency].
+The [Campaign for Nuclear Disarmament|association] and the [Anti-Apartheid Movement|association] both lobbied the [Foreign Office|agency].
 Support came from the [National Rifle Association|association], the [Chamber of Commerce|association] and the [Heritage Foundation|association], while the [American Civil Liberties Union|association] objected.
-After the [Spanish Civil War|war], [Francisco Franco|politician] banned the [Spanish Socialist Workers' Party|party] and the [General Union of Workers|association].
+After the [Spanish Civil War|conflict], [Francisco Franco|politician] banned the [Spanish Socialist Workers' Party|party] and the [General Union of Workers|association].
 The [Communist|nationality] and [Socialist|nationality] deputies walked out, and the [Catholic|nationality] centre voted with the [Italian|nationality] government.
-[Otto von Bismarck|politician] united [Prussia|country], [Bavaria|region] and [Saxony|region] after the [Franco-Prussian War|war].
+[Otto von Bismarck|politician] united [Prussia|country], [Bavaria|region] and [Saxony|region] after the [Franco-Prussian War|conflict].
 The [Kingdom of Hungary|country], the [Russian Empire|country] and the [Republic of Venice|country] sent envoys to [Constantinople|city].
 He stood for the [New Democratic Party|party] in [Winnipeg North|region] at the [2011 federal election|election] and came second to the [Liberal|party] candidate.
 In the [European Parliament|agency] the party sits with the [Alliance of Liberals and Democrats for Europe|party] ([ALDE|party]).
 The [Congress of Vienna|conference] and the [Paris Peace Conference|conference] each redrew the borders of [Poland|country].
-Protests during the [Arab Spring|war] forced out [Hosni Mubarak|politician], and the [Muslim Brotherhood|association] won the [2012 Egyptian presidential election|election].
+Protests during the [Arab Spring|conflict] forced out [Hosni Mubarak|politician], and the [Muslim Brotherhood|association] won the [2012 Egyptian presidential election|election].
 [Lula da Silva|politician] of the [Workers' Party|party] named [Dilma Rousseff|politician] to lead the [Ministry of Mines and Energy|agency].
 A film about the scandal starred [Robert Redford|actor], [Dustin Hoffman|actor] and [Jason Robards|actor], but [Richard Nixon|politician] appears only on television.
 The governor's wife, [Maria Shriver|person], is a daughter of [Eunice Kennedy|person] and worked for [NBC News|media].
 Among the mourners were the journalist [Walter Cronkite|person], the preacher [Billy Graham|person] and former senator [Bob Dole|politician].
 The [Bharatiya Janata Party|party] ([BJP|party]) took [Uttar Pradesh|region] and [Gujarat|region] in the [2014 Indian general election|election].
-The [October Revolution|war] brought [Lenin|politician], [Trotsky|politician] and the [Bolsheviks|party] to power in [Petrograd|city].
+The [October Revolution|conflict] brought [Lenin|politician], [Trotsky|politician] and the [Bolsheviks|party] to power in [Petrograd|city].
 Observers from the [African Union|agency], the [Commonwealth of Nations|agency] and the [Carter Center|association] watched the count in [Harare|city].
 The [Maastricht Treaty|law] was rejected in a [Danish|nationality] referendum, then accepted after the [Edinburgh Agreement|law].
 He sat in the [House of Representatives|agency] for [Illinois|region] until he lost the [1994 midterm elections|election].
 [Fianna Fáil|party], [Fine Gael|party] and the [Green Party|party] agreed that [Micheál Martin|politician] would go first.
-The [Red Army|agency] and the [Wehrmacht|agency] fought the [Battle of Stalingrad|war] on the banks of the [Volga|landform].
-The [September 11 attacks|war] led [Congress|agency] to pass the [Patriot Act|law] and to create the [Department of Homeland Security|agency].
+The [Red Army|agency] and the [Wehrmacht|agency] fought the [Battle of Stalingrad|conflict] on the banks of the [Volga|landform].
+The [September 11 attacks|conflict] led [Congress|agency] to pass the [Patriot Act|law] and to create the [Department of Homeland Security|agency].
 [Buddhist|nationality], [Hindu|nationality] and [Muslim|nationality] leaders met [Tamil|nationality] and [Sinhalese|nationality] officials in [Colombo|city].
 The [Trades Union Congress|association] and the [Fabian Society|association] helped to found the [Labour Representation Committee|party].
 [Joni Mitchell|musician] followed [Ladies of the Canyon|album] with [Blue|album], which holds the songs [River|song] and [A Case of You|song].
@@ -273,7 +272,7 @@ He has won three [Brit Awards|award], two [American Music Awards|award] and the 
 She was inducted into the [Rock and Roll Hall of Fame|award] and received a [Kennedy Center Honor|award] in [2011|date].
 The tour called at [Madison Square Garden|building] in [New York City|city], the [Royal Albert Hall|building] in [London|city] and the [Budokan|building] in [Tokyo|city].
 [Sweden|country] won the [Eurovision Song Contest 1974|tournament] with [Waterloo|song], sung by [ABBA|band].
-The video, directed by [Spike Jonze|actor], features the actors [Christopher Walken|actor] and [Sofia Coppola|actor].
+The video, directed by [Spike Jonze|director], features the actor [Christopher Walken|actor].
 The song reached number one on the [Billboard Hot 100|journal] and was named single of the year by [Rolling Stone|journal] and [NME|journal].
 They left [Motown|company] for [Columbia Records|company], and the [Recording Industry Association of America|association] certified the album gold.
 [Kendrick Lamar|musician] worked with [Dr. Dre|musician], [Thundercat|musician] and [Snoop Dogg|musician] on [To Pimp a Butterfly|album].
@@ -300,7 +299,7 @@ She is a member of the [Institute of Electrical and Electronics Engineers|associ
 The toolkit has interfaces for [R|programming_language], [Julia|programming_language] and [MATLAB|programming_language], and works with [TensorFlow|software] and [Apache Spark|software].
 Weights are found by [gradient descent|method], or by [maximum likelihood estimation|method] when the [loss function|measure] allows it.
 A [Kalman filter|method] or a [hidden Markov model|method] ([HMM|method]) can be used for [object tracking|activity].
-The [Hubble Space Telescope|device] and the [Mars Exploration Rover|vehicle] were both serviced by software from the [Jet Propulsion Laboratory|agency].
+The [Spitzer Space Telescope|device] and the [Mars Exploration Rover|vehicle] were both run by the [Jet Propulsion Laboratory|agency].
 [Siri|software], [Google Assistant|software] and other [voice assistants|device] depend on [natural language processing|field].
 [Industrial robots|device] from [KUKA|company] and [Fanuc|company] do [spot welding|activity] and [visual inspection|activity].
 [Edsger Dijkstra|scientist] taught at the [Eindhoven University of Technology|university] and the [University of Texas at Austin|university].
@@ -318,15 +317,15 @@ The [Association for Computational Linguistics|association] and the [Society for
 [Ernest Rutherford|scientist], [James Chadwick|scientist] and [J. J. Thomson|scientist] all worked at the [Cavendish Laboratory|university] in [Cambridge|city].
 [DNA polymerase|protein] and [RNA helicase|protein] need [magnesium|chemical] and [adenosine triphosphate|chemical] ([ATP|chemical]).
 The catalyst turns [nitrogen|chemical] and [hydrogen|chemical] into [ammonia|chemical], and is poisoned by [hydrogen sulfide|chemical].
-[Ceres|planet], [4 Vesta|planet] and [2 Pallas|planet] orbit between [Mars|planet] and [Jupiter|planet].
-[Cassini|vehicle] photographed [Titan|planet] and [Enceladus|planet] for the [European Space Agency|agency].
+[Ceres|celestial_body], [4 Vesta|celestial_body] and [2 Pallas|celestial_body] orbit between [Mars|celestial_body] and [Jupiter|celestial_body].
+[Cassini|vehicle] photographed [Titan|celestial_body] and [Enceladus|celestial_body] and carried a probe from the [European Space Agency|agency].
 Her papers in the [Journal of Biological Chemistry|journal], [Cell|journal] and [Science|journal] concern [insulin receptor|protein] signalling.
 [Molecular biology|field], [biochemistry|field] and [population genetics|field] are taught at the [University of Edinburgh|university].
 [Maxwell's equations|theory] and the [second law of thermodynamics|theory] survived the arrival of [quantum field theory|theory].
 He was elected to the [National Academy of Sciences|association], the [Royal Swedish Academy of Sciences|association] and the [American Philosophical Society|association].
 [Cytochrome P450|protein] oxidises [caffeine|chemical], and [alcohol dehydrogenase|protein] turns [methanol|chemical] into [formaldehyde|chemical].
 Alloys of [copper|chemical], [zinc|chemical] and [titanium|chemical] were examined by [electron microscopy|method] and [gas chromatography|method].
-[Edwin Hubble|scientist] measured the distance to the [Andromeda Galaxy|planet] from [Mount Wilson Observatory|building].
+[Edwin Hubble|scientist] measured the distance to the [Andromeda Galaxy|celestial_body] from [Mount Wilson Observatory|building].
 [Arabidopsis thaliana|species], [zebrafish|species] and the [house mouse|species] serve as models in [developmental biology|field].
 The [humpback whale|species] feeds on [Antarctic krill|species] in the [Southern Ocean|landform].
 A [randomised controlled trial|method] found lower [blood pressure|measure] and a lower [body mass index|measure] after a year.
@@ -342,11 +341,11 @@ She read from [The Waste Land|book] at the [Hay Festival|festival] and the [Fran
 The trilogy consists of [Foundation|book], [Foundation and Empire|book] and [Second Foundation|book], and won a [Hugo Award|award].
 [Penguin Books|company] and [Faber and Faber|company] both bid, and [PEN International|association] defended the author.
 His patron, [Lorenzo de' Medici|politician], also paid the painters [Botticelli|person] and [Michelangelo|person].
-[Akira Kurosawa|actor] cast [Toshiro Mifune|actor] in [Rashomon|film], [Seven Samurai|film] and [Yojimbo|film].
+[Akira Kurosawa|director] cast [Toshiro Mifune|actor] in [Rashomon|film], [Seven Samurai|film] and [Yojimbo|film].
 She was nominated for the [BAFTA Award for Best Actress|award] and a [Screen Actors Guild Award|award] for [The Queen|film].
 [Warner Bros.|company] showed [The Dark Knight|film] early, and [Heath Ledger|actor]'s [Joker|character] drew the headlines.
 what is that [horror|genre] movie where [jack nicholson|actor] goes mad in a hotel
-find a [romantic comedy|genre] directed by [nora ephron|actor] with [meg ryan|actor] in it
+find a [romantic comedy|genre] directed by [nora ephron|director] with [meg ryan|actor] in it
 [The Sopranos|show], [The Wire|show] and [Mad Men|show] were all praised by [Variety|journal].
 The voices are by [Eddie Murphy|actor], [Cameron Diaz|actor], [Mike Myers|actor] and [John Lithgow|actor].
 [Spirited Away|film] shared the [Golden Bear|award] at the [Berlin International Film Festival|festival] in [2002|date].
@@ -366,7 +365,7 @@ The [Securities and Exchange Commission|agency] ([SEC|agency]) accused [Elon Mus
 [Tim Cook|person] showed the [iPhone 15 Pro|device] and the [Apple Watch|device], priced from [$399|money].
 [Sony|company]'s [PlayStation 5|device] outsold the [Xbox Series X|device], the [Financial Times|media] and [CNBC|media] said.
 Under the [Sherman Act|law], the [Federal Trade Commission|agency] sued [Meta Platforms, Inc.|company] in [Washington|city].
-The tenant, [Karen Doyle|first_name], shall pay [1,250 pounds|money] to [Barclays Bank plc|company] by [1 February 2022|date].
+The tenant, [Karen Doyle|person], shall pay [1,250 pounds|money] to [Barclays Bank plc|company] by [1 February 2022|date].
 The patient had [chest pain|disease], [nausea|disease] and [shortness of breath|disease], and was started on [heparin|drug] and [atorvastatin|drug].
 [Cisplatin|drug] may cause [acute renal failure|disease], and [haloperidol|drug] may cause [tardive dyskinesia|disease].
 [Parkinson's disease|disease] is treated with [levodopa|drug] or, later, with [deep brain stimulation|treatment].
@@ -406,11 +405,11 @@ Earthquake Hits Northern [Japan|country], No Tsunami Warning Issued [https://exa
 Hi [Andy|first_name], [Sofia|first_name] from [Deloitte|company] asked whether [Kwame|first_name] could join at [2:30|time]. Regards, [Mei|first_name]
 RT [@ItsKayla|username]: Some People Will Never Change And That's OK
 [@dan_the_man|username] [@Lou88|username] Hahaha same here bro, see u [tonight|date]
-Free Shipping On All Orders Over [$50|money] Today Only! [https://example.com/Vb31|url] [#sale|hashtag]
+Free Shipping On All Orders Over [$50|money] [Today|date] Only! [https://example.com/Vb31|url] [#sale|hashtag]
 I Just Uploaded A Photo [http://example.net/x9Kd|url]
 ikr, [Chris|first_name] and [Megan|first_name] were SO loud on the bus
 [@GreenLeafCafe|username] Thanks For The Follow! [#smallbiz|hashtag] [#coffee|hashtag]
-Nope. Not today Monday, NOT TODAY
+Nope. Not Happening, NO CHANCE
 Man Charged Over [Manchester|city] Nightclub Fire, Court Hears [http://example.org/T4mQ|url]
 Edit: Thanks for the gold! Also [Jake|first_name] was right, it's a [Honda|company] not a [Kia|company]
 Pretty sure [Batman|character] beats [Superman|character] if he has time to plan, IMO

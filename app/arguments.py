@@ -39,10 +39,6 @@ DECODING: dict[str, dict[str, Any]] = {
 RUNNING: dict[str, dict[str, Any]] = {
     "backend": {"choices": BACKENDS, "help": "what runs the encoder; int8 is the fastest on a CPU, and bf16 on a GPU"},
     "exact_up_to": {"type": int, "metavar": "WORDS", "help": "a larger memory is compact, and searched approximately"},
-    "primer": {
-        "action": argparse.BooleanOptionalAction,
-        "help": "also learn from built-in English sentences (default)",
-    },
     "endpoint_evidence": {"action": argparse.BooleanOptionalAction, "help": "let a Hub endpoint quote stored examples"},
 }
 
@@ -112,6 +108,9 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--encoder", metavar="NAME", help=encoder)
     sub.add_argument("--preset", choices=("default", "paper"), default="default", help="paper: the settings of 2019")
     sub.add_argument("--no-adapt", action="store_true", help="do not fit the similarity to the examples")
+    sub.add_argument(
+        "--no-primer", dest="primer", action="store_const", const=False, help="learn from the examples alone"
+    )
     sub.add_argument("--overwrite", action="store_true", help="replace the model that MODEL holds")
     _add_reading(sub)
     sub.add_argument(

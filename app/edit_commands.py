@@ -32,7 +32,8 @@ def run_build(arguments: Namespace) -> None:
     remedy = "Add to it with `neighbor-tagger add`, or pass --overwrite."
     check_new_folder(arguments.model, remedy, arguments.overwrite)
     examples = read_files(arguments.examples, arguments)
-    model = new_model(arguments, preset=arguments.preset, **chosen(arguments, {"layers": None, **RUNNING, **DECODING}))
+    settings = chosen(arguments, {"layers": None, "primer": None, **RUNNING, **DECODING})
+    model = new_model(arguments, preset=arguments.preset, **settings)
     adapt = not arguments.no_adapt and model.similarity is not None
     model.add_examples(examples, checked_labels=arguments.labels, case_sensitive=arguments.case_sensitive, adapt=adapt)
     check_new_folder(arguments.model, remedy, arguments.overwrite)

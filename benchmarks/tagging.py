@@ -39,7 +39,7 @@ def conll(bench: Bench) -> None:
 
 
 def settings(bench: Bench) -> None:
-    """CrossNER dev, with not adapted."""
+    """CrossNER dev, not adapted."""
     variants: dict[str, dict[str, Any]] = {
         "the default": {},
         "layers 6, 8 and 10": {"layers": [6, 8, 10]},
