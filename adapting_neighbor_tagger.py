@@ -93,7 +93,7 @@ def _train(weight: Tensor, words: Words, draws: Sequence[_Draw], steps: int, see
             first = int(torch.randint(len(masks) - masks_at_once, (), generator=generator))
             inputs = words.inputs(batch, masks[first : first + masks_at_once], reused)
             projected = linear(inputs, weight).requires_grad_()
-            loss = _loss(projected, words, batch)
+            loss = _loss(projected, words, batch, draws[-1].words)
             weight.grad = linear(torch.autograd.grad(loss, projected)[0].T, inputs.T)
             optimizer.param_groups[0]["lr"] = _RATE * (1 - step / steps)
             optimizer.step()
@@ -102,11 +102,17 @@ def _train(weight: Tensor, words: Words, draws: Sequence[_Draw], steps: int, see
 
 
 @torch.enable_grad()
-def _loss(projected: Tensor, words: Words, batch: Tensor) -> Tensor:
-    """The copy loss per word of `batch`, whose words copy from each other."""
+def _loss(projected: Tensor, words: Words, batch: Tensor, own: int) -> Tensor:
+    """The copy loss per word of `batch`, whose words copy from each other.
+
+    Tagging copies from the memory's words alone, the last `own`. If there are others, that is half of the loss.
+    """
     vectors = nn.functional.normalize(projected)
     comparable, is_right = words.comparable(batch, batch), words.tags[batch, None] == words.tags[batch]
-    return copy_loss((vectors @ vectors.T - _MARGIN * is_right) * _SCALE, comparable, is_right) / len(batch)
+    scores = (vectors @ vectors.T - _MARGIN * is_right) * _SCALE
+    starts = sorted({0, len(batch) - own})
+    losses = [copy_loss(scores[:, start:], comparable[:, start:], is_right[:, start:]) for start in starts]
+    return torch.stack(losses).mean() / len(batch)
 
 
 def _background(words: Words, labelled: Tensor, seeded: Tensor) -> float:

@@ -11,6 +11,7 @@ from .lattice import Floats, Graph, Lattice
 from .neighborhoods import UNEDITED, word_graph
 
 MOST_ITERATIONS = 100
+LEVELLING_ROUNDS, _SHORT_RUN = 6, 30  # and the iterations of each
 _TOLERANCE = 1e-5  # of the objective, as a share of it: an iteration that gains less is the last
 _RARE = 3  # occurrences
 
@@ -82,17 +83,41 @@ def step_sizes(sentences: Sentences, vocabulary: Vocabulary, theta: Floats) -> F
     return sizes
 
 
-def contrast(objective: Objective, variance: float, centre: Floats, sizes: Floats) -> Floats:
-    """Maximise the objective − |θ − centre|² / 2σ² by L-BFGS, from θ = centre, in steps of these `sizes`."""
+def contrast(objective: Objective, variance: float, centre: Floats, sizes: Floats, rounds: int = 0) -> Floats:
+    """Maximise the objective − |θ − centre|² / 2σ² by L-BFGS, from θ = centre, in steps of these `sizes`.
 
-    def loss(steps: Floats) -> tuple[float, Floats]:
-        offset = steps * sizes
-        value, gradient = objective(centre + offset)
-        return np.square(offset).sum() / (2 * variance) - value, (offset / variance - gradient) * sizes
-
-    options = {"maxiter": MOST_ITERATIONS, "ftol": _TOLERANCE, "maxcor": 5}
+    Before the full run come `rounds` short ones, each followed by `_levelled`.
+    """
     minimize = optional_module("scipy.optimize", "induce").minimize
-    return centre + minimize(loss, np.zeros_like(centre), jac=True, method="L-BFGS-B", options=options).x * sizes
+
+    def run(start: Floats, iterations: int) -> Floats:
+        def loss(steps: Floats) -> tuple[float, Floats]:
+            theta = start + steps * sizes
+            (value, gradient), offset = objective(theta), theta - centre
+            return np.square(offset).sum() / (2 * variance) - value, (offset / variance - gradient) * sizes
+
+        options = {"maxiter": iterations, "ftol": _TOLERANCE, "maxcor": 5}
+        return start + minimize(loss, np.zeros_like(start), jac=True, method="L-BFGS-B", options=options).x * sizes
+
+    theta = centre
+    for _ in range(rounds):
+        theta = _levelled(run(theta, _SHORT_RUN), objective.vocabulary)
+    return run(theta, MOST_ITERATIONS)
+
+
+def _levelled(theta: Floats, vocabulary: Vocabulary) -> Floats:
+    """θ with each word's weights made equal across its tags, and their exponentials' sum kept.
+
+    A word takes a tag early, while the trigrams know little. This lets it choose again by what they have learnt.
+    """
+    own = vocabulary.word_features()
+    columns = len(theta) - len(vocabulary.features) + np.array(list(own))
+    words = np.array([word for word, _ in own.values()])
+    levelled = theta.copy()
+    levelled[columns] = np.log(
+        np.bincount(words, np.exp(theta[columns].clip(-200, 200)))[words] / np.bincount(words)[words]
+    )
+    return levelled
 
 
 def hmm_weights(counts: Floats, vocabulary: Vocabulary, added: float) -> Floats:

@@ -15,7 +15,7 @@ from ..configuration_neighbor_tagger import DEFAULT_ENCODER
 from ..modeling_neighbor_tagger import BertForNeighborTokenCopy
 from ..values_neighbor_tagger import check_choice, check_number, optional_module
 from .dictionary import TagDictionary, Words, read_dictionary
-from .estimation import Objective, contrast, em_steps, split_weights, step_sizes, zero_weights
+from .estimation import LEVELLING_ROUNDS, Objective, contrast, em_steps, split_weights, step_sizes, zero_weights
 from .features import Vocabulary
 from .guidance import Likeness, Sentences, sampling_step, starting_weights
 from .lattice import Floats
@@ -61,13 +61,14 @@ def trials(
     )
 
     sizes = None if neighborhood is None else step_sizes(train, vocabulary, centre)
+    rounds = LEVELLING_ROUNDS if neighborhood == "length" and likeness is None else 0
 
     def trial(smoothing: float) -> Trial:
         theta: Floats
         if sizes is None:
             [(_, theta)] = deque(em_steps(objective, smoothing), maxlen=1)
         else:
-            theta = contrast(objective, smoothing, centre, sizes)
+            theta = contrast(objective, smoothing, centre, sizes, rounds)
         trigrams = split_weights(theta, vocabulary)[0]
         weights = dict(zip(vocabulary.features, theta[trigrams.size :].tolist(), strict=True))
         tagger = InducedTagger(dictionary, trigrams, weights, {**settings, "smoothing": smoothing})
