@@ -86,7 +86,7 @@ def step_sizes(sentences: Sentences, vocabulary: Vocabulary, theta: Floats) -> F
 def contrast(objective: Objective, variance: float, centre: Floats, sizes: Floats, rounds: int = 0) -> Floats:
     """Maximise the objective − |θ − centre|² / 2σ² by L-BFGS, from θ = centre, in steps of these `sizes`.
 
-    Before the full run come `rounds` short ones, each followed by `_levelled`.
+    Before the full run come `rounds` short ones, each followed by `levelled`.
     """
     minimize = optional_module("scipy.optimize", "induce").minimize
 
@@ -101,11 +101,11 @@ def contrast(objective: Objective, variance: float, centre: Floats, sizes: Float
 
     theta = centre
     for _ in range(rounds):
-        theta = _levelled(run(theta, _SHORT_RUN), objective.vocabulary)
+        theta = levelled(run(theta, _SHORT_RUN), objective.vocabulary)
     return run(theta, MOST_ITERATIONS)
 
 
-def _levelled(theta: Floats, vocabulary: Vocabulary) -> Floats:
+def levelled(theta: Floats, vocabulary: Vocabulary) -> Floats:
     """θ with each word's weights made equal across its tags, and their exponentials' sum kept.
 
     A word takes a tag early, while the trigrams know little. This lets it choose again by what they have learnt.
@@ -113,11 +113,9 @@ def _levelled(theta: Floats, vocabulary: Vocabulary) -> Floats:
     own = vocabulary.word_features()
     columns = len(theta) - len(vocabulary.features) + np.array(list(own))
     words = np.array([word for word, _ in own.values()])
-    levelled = theta.copy()
-    levelled[columns] = np.log(
-        np.bincount(words, np.exp(theta[columns].clip(-200, 200)))[words] / np.bincount(words)[words]
-    )
-    return levelled
+    sums, even = np.bincount(words, np.exp(theta[columns].clip(-200, 200))), theta.copy()
+    even[columns] = np.log(sums[words] / np.bincount(words)[words])
+    return even
 
 
 def hmm_weights(counts: Floats, vocabulary: Vocabulary, added: float) -> Floats:

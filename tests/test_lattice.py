@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from neighbor_tagger.contrastive.decoding import posteriors, viterbi
 from neighbor_tagger.contrastive.dictionary import TagDictionary
-from neighbor_tagger.contrastive.estimation import Objective, em_steps, split_weights, zero_weights
+from neighbor_tagger.contrastive.estimation import Objective, em_steps, levelled, split_weights, zero_weights
 from neighbor_tagger.contrastive.features import Vocabulary, properties
 from neighbor_tagger.contrastive.neighborhoods import NEIGHBORHOODS
 
@@ -95,3 +95,14 @@ def test_a_long_sentence_with_large_weights_stays_finite():
         value, gradient = Objective(vocabulary.encode([WORDS * 66]), vocabulary, name)(theta * 8)
         assert -np.inf < value <= 1e-6
         assert np.isfinite(gradient).all()
+
+
+@pytest.mark.parametrize("spelling", [False, True])
+def test_levelling_evens_each_words_tags_and_keeps_all_else(spelling):
+    vocabulary, theta = setup(0, spelling)
+    even, changed = levelled(theta, vocabulary), []
+    for word in WORDS:
+        own = [64 + vocabulary.features[properties(word, False)[0], tag] for tag in DICTIONARY.allowed(word)]
+        np.testing.assert_allclose(np.exp(even[own]), np.exp(theta[own]).mean())
+        changed += own
+    np.testing.assert_array_equal(np.delete(even, changed), np.delete(theta, changed))
