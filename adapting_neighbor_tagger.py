@@ -27,9 +27,10 @@ _MASKS_AT_ONCE = 32
 _OUTSIDE_SHARE = 0.25  # how often an O word is drawn, beside any other
 # The more of the primer's mentions it has seen, the more the fitted half counts.
 _MENTIONS, _PRIMER_SHARES, _PRIMER_BACKGROUNDS = (0, 500), (0.5, 0.75), (0.35, 0.45)
-_PRIMER_STEPS = 7, 200, 500
-_PRIMER_METRIC = {"softening": 2.5, "balance": 0.5}
-_OWN = 224  # words of a batch, at most, which are then the memory's
+_PRIMER_STEPS = 4, 200, 1000
+# A span whose chance is under about half of the F1 lowers it.
+_PRIMER_SETTINGS = {"softening": 2.5, "balance": 0.5, "min_score": 0.4}
+_OWN = 160  # words of a batch, at most, which are then the memory's
 
 
 class _Draw(NamedTuple):
@@ -42,7 +43,7 @@ class _Draw(NamedTuple):
 def fit(
     similarity: Similarity, own: Encoded, primer: Encoded | None, seed: int, progress: bool
 ) -> tuple[Similarity, dict[str, float]] | None:
-    """A copy of `similarity` whose first half minimises the copy loss, and the settings of `Metric` that suit it.
+    """A copy of `similarity` whose first half minimises the copy loss, and the "auto" settings that suit it.
 
     The second half stays as it is, and keeps apart the words of labels that are added later. Kinds of the `primer`
     that match a label are fitted on too. Without one, there is nothing to fit unless two sentences have labels and two
@@ -61,7 +62,7 @@ def fit(
             round(float(np.interp(extra.mentions, _MENTIONS, ends)), 2)
             for ends in (_PRIMER_SHARES, _PRIMER_BACKGROUNDS)
         )
-        schedule, metric = _PRIMER_STEPS, {"background": background, **_PRIMER_METRIC}
+        schedule, metric = _PRIMER_STEPS, {"background": background, **_PRIMER_SETTINGS}
     elif len(words.sentences[labelled].unique()) < 2 or not words.is_shared().any():
         return None
     else:

@@ -1,5 +1,6 @@
 """Model settings and decode options."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -92,11 +93,15 @@ VECTOR_SETTINGS: dict[str, Any] = {
     "backend": "torch",
     "exact_up_to": None,
 }
-AUTO = "auto"  # the value that `adapt` found or, before that, the default of `Metric`
-SEARCH_SETTINGS: dict[str, Any] = vars(Metric()) | dict.fromkeys(
-    ("background", "softening", "crowding", "balance"), AUTO
-)
-DEFAULTS = {**VECTOR_SETTINGS, **SEARCH_SETTINGS, **vars(DecodeOptions()), "primer": True, "endpoint_evidence": False}
+AUTO = "auto"  # the value that `adapt` found or, before that, the default of `Metric` or `DecodeOptions`
+DEFAULTS = {
+    **VECTOR_SETTINGS,
+    **vars(Metric()),
+    **vars(DecodeOptions()),
+    **dict.fromkeys(("background", "softening", "crowding", "balance", "min_score"), AUTO),
+    "primer": True,
+    "endpoint_evidence": False,
+}
 SETTINGS = tuple(DEFAULTS)
 
 
@@ -158,8 +163,12 @@ class NeighborTaggerConfig(PretrainedConfig):
         return 50_000 if self.backend == "int8" else 300_000
 
     def metric(self) -> Metric:
-        given = {name: value for name in SEARCH_SETTINGS if (value := getattr(self, name)) != AUTO}
-        return Metric(**{**self.fitted, **given})
+        return Metric(**self._values(field.name for field in fields(Metric)))
+
+    def _values(self, names: Iterable[str]) -> dict[str, Any]:
+        """These settings, with what `adapt` found for "auto". Where it found nothing, a name is left out."""
+        given = {name: getattr(self, name) for name in names}
+        return {n: self.fitted[n] if v == AUTO else v for n, v in given.items() if v != AUTO or n in self.fitted}
 
     def to_saved_dict(self) -> dict[str, Any]:
         """What `config.json` holds, with the entries that let transformers find the code beside it."""
@@ -184,5 +193,5 @@ class NeighborTaggerConfig(PretrainedConfig):
     def decode_options(self, **overrides: Any) -> DecodeOptions:
         """The saved decode options, with every override that is not None."""
         check_names(overrides, DECODE_OPTIONS)
-        saved = DecodeOptions(**{name: getattr(self, name) for name in DECODE_OPTIONS})
+        saved = DecodeOptions(**self._values(DECODE_OPTIONS))
         return replace(saved, **{name: value for name, value in overrides.items() if value is not None})

@@ -21,6 +21,7 @@ from .backends_neighbor_tagger import CHECKED_EXAMPLES, BackendSlot, Run, traini
 from .batching_neighbor_tagger import Batch
 from .card_neighbor_tagger import model_card
 from .configuration_neighbor_tagger import (
+    DECODE_OPTIONS,
     DEFAULT_ENCODER,
     PRESETS,
     SETTINGS,
@@ -407,7 +408,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         """A new model with this memory and these decode options over another encoder; adapted, if this one is."""
         defaults = {"device": self.device, "preset": "default" if self.similarity is not None else "paper"}
         defaults |= {"primer": self.config.primer} if self.similarity is not None else {}
-        moved = self.from_encoder(encoder, **{**defaults, **vars(self.config.decode_options()), **settings})
+        defaults |= {name: getattr(self.config, name) for name in DECODE_OPTIONS}
+        moved = self.from_encoder(encoder, **{**defaults, **settings})
         adapt = self.is_adapted and moved.similarity is not None if adapt is None else adapt
         examples = self.list_examples()
         moved.add_examples(examples, case_sensitive=True, adapt=adapt and bool(examples))

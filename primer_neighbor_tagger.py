@@ -71,8 +71,10 @@ def _match(kinds: Sequence[str], labels: Sequence[str], marked: Floats, unmarked
     least = np.maximum(_LEAST_OF_LABEL * totals, np.where(named.any(axis=0), _LEAST_BEYOND_NAME, _LEAST_SPANS))
     marks_mentions = marked[-1] < totals / 2  # and not, say, verbs or noun phrases
     claims = named | ((spans >= least) & marks_mentions)
-    evidence = spans + _NAME_WORTH * named
-    evidence = np.where((own & named).any(axis=1, keepdims=True), own & named, evidence)
+    own &= named
+    # Politicians look like actors, and may be many; but beside the label "person", "politician" does not mean actors.
+    is_narrow = own.any(axis=0) & ~named & named.any(axis=1, keepdims=True)
+    evidence = np.where(own.any(axis=1, keepdims=True), own, spans * ~is_narrow + _NAME_WORTH * named)
     needed = np.where(named, _LEAST_NAMED, _LEAST_UNNAMED) * evidence.sum(axis=1, keepdims=True)
     wins = claims & (evidence > needed)
     marks_all = (unmarked * wins).sum(axis=0) <= _MOST_UNMARKED + _MORE_PER_SPAN * totals

@@ -11,6 +11,7 @@ from samples import PLAIN_ROWS, ROWS, TEXTS, assert_same, found, random_rows, ro
 from neighbor_tagger import BertForNeighborTokenCopy
 from neighbor_tagger.primer_neighbor_tagger import primer_examples
 from neighbor_tagger.primer_text_neighbor_tagger import BROADER_NAMES, OTHER_NAMES, PRIMER_TEXT
+from neighbor_tagger.sample_text_neighbor_tagger import SAMPLE_TEXT
 
 
 def adapted(make, rows):
@@ -52,6 +53,32 @@ def test_a_name_that_the_examples_contradict_is_ignored(real_model):
     places = ["elbow", "shoulder", "left_ankle", "neck", "forearm", "right_hip"]
     model = adapted(real_model, [f"She has a bruise on her {place}/location ." for place in places])
     assert found(model.tag("He hurt his shin in Toronto.")) == [("shin", "location")]
+
+
+def test_a_narrow_label_with_many_examples_leaves_other_kinds_to_the_broad_one(real_model):
+    names = ["Vaclav_Havel", "Olof_Palme", "Harold_Wilson", "Golda_Meir", "Willy_Brandt", "Al_Gore", "Jacques_Chirac"]
+    texts = ["{} was elected .", "The evening was opened by {} .", "A book by {} came out .", "They voted for {} ."]
+    rows = [text.format(f"{name}/politician") for text in texts for name in names]
+    model = adapted(real_model, [*rows, "The painter Edward_Hopper/person kept bees ."])
+    results = model.tag(["The film stars Alec Guinness.", "Iris Murdoch wrote it.", "They voted for Helmut Kohl."])
+    assert [span.label for result in results for span in result.spans] == ["person", "person", "politician"]
+
+
+def test_weak_spans_are_left_out_after_the_primer_unless_the_user_sets_a_score(new_model, encoder, tmp_path):
+    model = new_model(ROWS, primer=True)
+    assert model.config.decode_options().min_score == 0
+    model.adapt()
+    model.save_pretrained(tmp_path)
+    model = BertForNeighborTokenCopy.from_pretrained(tmp_path)
+    texts = [" ".join(line.split()[::-1]) for line in SAMPLE_TEXT.strip().splitlines()]
+    every = [span for result in model.tag(texts, min_score=0) for span in result.spans]
+    assert (
+        [span for result in model.tag(texts) for span in result.spans] == [s for s in every if s.score >= 0.4] != every
+    )
+    assert model.with_encoder(encoder("roberta"), adapt=False).config.decode_options().min_score == 0
+    model.config.min_score = 0.1
+    model.adapt()
+    assert model.config.decode_options().min_score == 0.1
 
 
 @pytest.mark.parametrize("rows", [PLAIN_ROWS, random_rows(2600)], ids=["plain", "large"])
