@@ -1,7 +1,7 @@
 """Model settings and decode options."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, fields
 from typing import Any
 
 from transformers import PretrainedConfig
@@ -50,7 +50,7 @@ class DecodeOptions:
 
 @dataclass(frozen=True)
 class Metric:
-    """How vectors become marginals and scores. The config holds each under the same name.
+    """How vectors become marginals and scores. The config holds each setting under the same name.
 
     Attributes:
         scale: What a similarity is multiplied by before the softmax.
@@ -58,8 +58,9 @@ class Metric:
         softening: Scores come from the marginals raised to 1 / `softening`, which are better calibrated.
         crowding: In a small memory of spans, a stored word loses this much of its cosine with its nearest fellows.
         opening_weight: There, what the first word of a stored span weighs, beside any other word.
-        balance: There, a labelled word's weight is divided by its label's number of words to this power.
+        balance: There, a labelled word's weight is divided by how common its label is, to this power.
         retrieval: Find neighbors by "word", or by "sentence" mean.
+        fitted_labels: Not a setting: the labels that the memory had when it was adapted, if it was.
     """
 
     scale: float = 25.0
@@ -69,6 +70,7 @@ class Metric:
     opening_weight: float = 0.2
     balance: float = 0.0
     retrieval: str = "word"
+    fitted_labels: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         check_number("scale", self.scale, 1e-6)
@@ -81,6 +83,7 @@ class Metric:
 
 
 DECODE_OPTIONS = tuple(field.name for field in fields(DecodeOptions))
+_METRIC_SETTINGS = {name: value for name, value in vars(Metric()).items() if name != "fitted_labels"}
 
 # The settings that a word's vector depends on, with their defaults.
 VECTOR_SETTINGS: dict[str, Any] = {
@@ -96,7 +99,7 @@ VECTOR_SETTINGS: dict[str, Any] = {
 AUTO = "auto"  # the value that `adapt` found or, before that, the default of `Metric` or `DecodeOptions`
 DEFAULTS = {
     **VECTOR_SETTINGS,
-    **vars(Metric()),
+    **_METRIC_SETTINGS,
     **vars(DecodeOptions()),
     **dict.fromkeys(("background", "softening", "crowding", "balance", "min_score"), AUTO),
     "primer": True,
@@ -111,7 +114,7 @@ class NeighborTaggerConfig(PretrainedConfig):
     Attributes:
         encoder_config: The wrapped encoder's config, as a dictionary.
         encoder_name: Where the encoder came from.
-        fitted: The values that `adapt` found for settings that are "auto".
+        fitted: The values that `adapt` found for settings that are "auto", and the "labels" that it saw.
         layers: The encoder layers whose outputs describe a word; 0 is the embeddings.
         word_pooling: "mean" of a word's pieces, or the "first" piece.
         similarity: "cosine" of standardised, projected features, or the "dot" product of raw ones.
@@ -132,14 +135,14 @@ class NeighborTaggerConfig(PretrainedConfig):
         self,
         encoder_config: dict[str, Any] | None = None,
         encoder_name: str | None = None,
-        fitted: dict[str, float] | None = None,
+        fitted: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
         settings = {name: kwargs.pop(name, default) for name, default in DEFAULTS.items()}
         super().__init__(**kwargs)
         self.encoder_config = encoder_config or {}
         self.encoder_name = encoder_name
-        self.fitted: dict[str, float] = dict(fitted or {})
+        self.fitted: dict[str, Any] = dict(fitted or {})
         self.update(settings)
 
     def check(self) -> None:
@@ -163,12 +166,15 @@ class NeighborTaggerConfig(PretrainedConfig):
         return 50_000 if self.backend == "int8" else 300_000
 
     def metric(self) -> Metric:
-        return Metric(**self._values(field.name for field in fields(Metric)))
+        return Metric(**self._values(_METRIC_SETTINGS), fitted_labels=self.fitted.get("labels"))
 
-    def _values(self, names: Iterable[str]) -> dict[str, Any]:
+    def _values(self, names: Iterable[str], **overrides: Any) -> dict[str, Any]:
         """These settings, with what `adapt` found for "auto". Where it found nothing, a name is left out."""
-        given = {name: getattr(self, name) for name in names}
-        return {n: self.fitted[n] if v == AUTO else v for n, v in given.items() if v != AUTO or n in self.fitted}
+        given = {name: getattr(self, name) if overrides.get(name) is None else overrides[name] for name in names}
+        is_auto = {name for name, value in given.items() if value == AUTO == DEFAULTS[name]}
+        return {
+            n: self.fitted[n] if n in is_auto else v for n, v in given.items() if n in self.fitted or n not in is_auto
+        }
 
     def to_saved_dict(self) -> dict[str, Any]:
         """What `config.json` holds, with the entries that let transformers find the code beside it."""
@@ -193,5 +199,4 @@ class NeighborTaggerConfig(PretrainedConfig):
     def decode_options(self, **overrides: Any) -> DecodeOptions:
         """The saved decode options, with every override that is not None."""
         check_names(overrides, DECODE_OPTIONS)
-        saved = DecodeOptions(**self._values(DECODE_OPTIONS))
-        return replace(saved, **{name: value for name, value in overrides.items() if value is not None})
+        return DecodeOptions(**self._values(DECODE_OPTIONS, **overrides))

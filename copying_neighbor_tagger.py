@@ -14,6 +14,8 @@ from .index_neighbor_tagger import Index
 from .linear_neighbor_tagger import linear
 
 SMALL_MEMORY = 20_000  # words; `Index.density` takes quadratic time, and a larger memory does well without it
+_LATE_SHARE = 0.35  # what the fitted half of a vector counts for a label that the fit never saw
+_LATE_SOFTENING = 0.4  # makes its marginals as sure as fitted ones
 _WORDS_AT_ONCE = 256
 _NEVER = -1e9  # a score whose exponential is 0, and whose gradient is finite
 
@@ -115,20 +117,60 @@ def _by_tag(index: Index, sums: Tensor, metric: Metric) -> tuple[Floats, Floats]
     return by_tag / total, total
 
 
+def soften(marginals: Floats, softening: float) -> Floats:
+    """p^(1 / softening), normalised again. The order of a word's tags stays."""
+    softened = marginals ** (1 / softening)
+    return softened / softened.sum(axis=1, keepdims=True)
+
+
+def _late_tags(index: Index, metric: Metric) -> np.ndarray:
+    """For each tag, whether its span label came after `adapt`, which may have learnt such words as O."""
+    if index.plain or metric.fitted_labels is None:
+        return np.zeros(len(index.tag_names), dtype=bool)
+    return np.array([False, *(label not in metric.fitted_labels for label in index.labels for _ in "BI")])
+
+
+def _late_query(query: Tensor) -> Tensor:
+    """Scaled so that, in its product with a stored vector, the first half counts `_LATE_SHARE`."""
+    halves = zip(query.tensor_split([query.shape[1] // 2], dim=1), (_LATE_SHARE, 1 - _LATE_SHARE), strict=True)
+    return torch.cat([half * share / half.square().sum(1, True).clamp(min=1e-6) for half, share in halves], dim=1)
+
+
+def _joined(usual: Floats, late: Floats, is_late: np.ndarray) -> Floats:
+    """Late tags have their `late` marginals, and the others share the rest as in `usual`."""
+    late, others = soften(late, _LATE_SOFTENING), (usual + 1e-300) * ~is_late
+    rest = late[:, ~is_late].sum(axis=1, keepdims=True)
+    return np.where(is_late, late, others / others.sum(axis=1, keepdims=True) * rest)
+
+
 def copy_from(index: Index, query: Tensor, windows: Ints, metric: Metric) -> Copy:
     """Copy into the words `query` [words, width] from the stored `windows`."""
     positions = index.positions(windows)
-    probabilities, sums = _attend(index, query, positions, metric)
-    by_tag, total = _by_tag(index, sums, metric)
-    return Copy(positions, probabilities.cpu().numpy() / total.astype(np.float32), by_tag)
+
+    def copied(vectors: Tensor) -> tuple[Floats, Floats]:
+        probabilities, sums = _attend(index, vectors, positions, metric)
+        by_tag, total = _by_tag(index, sums, metric)
+        return probabilities.cpu().numpy() / total.astype(np.float32), by_tag
+
+    probabilities, by_tag = copied(query)
+    if (is_late := _late_tags(index, metric)).any():
+        late_probabilities, late = copied(_late_query(query))
+        probabilities = np.where(is_late[index.tags[positions]], late_probabilities, probabilities)
+        by_tag = _joined(by_tag, late, is_late)
+    return Copy(positions, probabilities, by_tag)
 
 
 def copy_marginals(index: Index, queries: Sequence[Tensor], neighbors: Sequence[Ints], metric: Metric) -> list[Floats]:
     """The `marginals` that `copy_from` gives for each query and its neighbors. Only they leave the device."""
-    pairs: Iterable[tuple[Tensor, Ints]] = zip(queries, neighbors, strict=True)
-    if all(windows is neighbors[0] for windows in neighbors):
-        pairs = ((part, neighbors[0]) for part in torch.cat(list(queries)).split(_WORDS_AT_ONCE))
-    sums = [_attend(index, query, index.positions(windows), metric)[1] for query, windows in pairs]
-    return np.split(
-        _by_tag(index, torch.cat(sums), metric)[0], np.cumsum([len(query) for query in queries[:-1]], dtype=int)
-    )
+
+    def copied(vectors: Iterable[Tensor]) -> Floats:
+        pairs: Iterable[tuple[Tensor, Ints]] = zip(vectors, neighbors, strict=True)
+        if all(windows is neighbors[0] for windows in neighbors):
+            pairs = ((part, neighbors[0]) for part in torch.cat(list(vectors)).split(_WORDS_AT_ONCE))
+        sums = [_attend(index, query, index.positions(windows), metric)[1] for query, windows in pairs]
+        return _by_tag(index, torch.cat(sums), metric)[0]
+
+    by_tag = copied(queries)
+    if (is_late := _late_tags(index, metric)).any():
+        by_tag = _joined(by_tag, copied(map(_late_query, queries)), is_late)
+    return np.split(by_tag, np.cumsum([len(query) for query in queries[:-1]], dtype=int))

@@ -28,7 +28,7 @@ from .configuration_neighbor_tagger import (
     VECTOR_SETTINGS,
     NeighborTaggerConfig,
 )
-from .editing_neighbor_tagger import plan_addition, plan_erasure, plan_rename, select
+from .editing_neighbor_tagger import labels_of, plan_addition, plan_erasure, plan_rename, select
 from .encoders_neighbor_tagger import build_encoder, feature_size, load_encoder, quiet_transformers
 from .encoding_neighbor_tagger import Similarity, WordEncoder, progress_bar
 from .examples_neighbor_tagger import Example
@@ -49,7 +49,7 @@ from .state_neighbor_tagger import EditLock, Snapshot, batched_by_size
 from .storage_neighbor_tagger import HUB_OPTIONS, Contents, Visit, load, lock, matching_config, save
 from .tagging_neighbor_tagger import Request, piece_logits, queries_of, tag_input
 from .tags_neighbor_tagger import tag_names
-from .values_neighbor_tagger import check_choice, check_names, check_number
+from .values_neighbor_tagger import check_choice, check_names, check_number, clean_label
 
 if TYPE_CHECKING:  # transformers copies a module with the model only if this file itself imports it
     from .cells_neighbor_tagger import CodeSearch  # noqa: F401
@@ -261,6 +261,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         """Rename a label in every example. If `new` exists, the two become one."""
         with self._lock:
             self._put(plan_rename(self._snapshot.memory, old, new))
+            if old in (seen := self.config.fitted.get("labels", ())):
+                self.config.fitted = {**self.config.fitted, "labels": sorted({*seen} - {old} | {clean_label(new)})}
 
     def remove_label(self, label: str) -> None:
         """Erase a label's spans. The examples stay, with their other labels."""
@@ -387,7 +389,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         encoder.similarity, settings = fitted
         entries = (encode or self._encode)(examples, encoder, progress)
         self.similarity.load_state_dict(encoder.similarity.state_dict())
-        self.config.fitted = settings
+        self.config.fitted = settings and {**settings, "labels": sorted(labels_of(examples))}
         self._commit(Memory(encoded_with=self._fingerprint()), entries)
 
     @torch.no_grad()

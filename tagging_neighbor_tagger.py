@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from .configuration_neighbor_tagger import DecodeOptions, Metric
-from .copying_neighbor_tagger import Copy, copy_from, copy_marginals
+from .copying_neighbor_tagger import Copy, copy_from, copy_marginals, soften
 from .decoding_neighbor_tagger import Floats, Grammar, Ints, best_tags, cheapest_pieces, piece_source
 from .examples_neighbor_tagger import word_spans
 from .index_neighbor_tagger import Index
@@ -162,9 +162,9 @@ class _Sentence:
         marginals = soften(marginals, self.request.metric.softening)
         names = [self.index.tag_names[tag] for tag in tags]
         for start, end, label in spans_from_tags(names, "plain" if self.index.plain else "bio"):
-            score = (
-                float(marginals[start, tags[start]]) if self.index.plain else span_score(marginals, tags, start, end)
-            )
+            is_stored = self.known is not None and self.known.origins[start] >= 0
+            ends_here = self.index.plain or is_stored  # whatever the next word is
+            score = float(marginals[start, tags[start]]) if ends_here else span_score(marginals, tags, start, end)
             if score >= self.options.min_score:
                 evidence = self._span_evidence(start, end, tags[start]) if self.request.explain else ()
                 self.result.spans.append(Span(*self._quote(start, end), label, score, evidence))
@@ -232,12 +232,6 @@ class _Sentence:
         for row, columns in zip(copy.probabilities, np.argpartition(-copy.probabilities, count - 1), strict=True):
             heaviest = sorted(zip(-row[columns[:count]], copy.positions[columns[:count]], strict=True))
             yield tuple(self.index.evidence(position, position + 1, -weight) for weight, position in heaviest)
-
-
-def soften(marginals: Floats, softening: float) -> Floats:
-    """p^(1 / softening), normalised again. The order of a word's tags stays."""
-    softened = marginals ** (1 / softening)
-    return softened / softened.sum(axis=1, keepdims=True)
 
 
 def span_score(marginals: Floats, tags: Ints, start: int, end: int) -> float:

@@ -14,6 +14,10 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]
 
 
+def _score(text: str) -> float | str:
+    return text if text == "auto" else float(text)
+
+
 def _numbers(text: str) -> list[int]:
     return [int(name) for name in _names(text)]
 
@@ -34,7 +38,7 @@ DECODING: dict[str, dict[str, Any]] = {
     "segment_cost": {"type": float, "metavar": "COST", "help": "under dp, the cost of starting a segment"},
     "num_neighbors": {"type": int, "metavar": "N", "help": "how many stored sentences to copy from"},
     "well_formed": {"action": argparse.BooleanOptionalAction, "help": "let I-x follow only B-x or I-x"},
-    "min_score": {"type": float, "metavar": "P", "help": "leave out spans with a lower score"},
+    "min_score": {"type": _score, "metavar": "P", "help": "leave out spans with a lower score; a number, or auto"},
 }
 RUNNING: dict[str, dict[str, Any]] = {
     "backend": {"choices": BACKENDS, "help": "what runs the encoder; int8 is the fastest on a CPU, and bf16 on a GPU"},

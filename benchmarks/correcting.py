@@ -154,7 +154,7 @@ def audit(bench: Bench) -> None:
 
 def calibration_error(model: BertForNeighborTokenCopy, examples: Sequence[Example]) -> float:
     """The mean gap between score and precision, over ten bins of equal width, weighted by their spans."""
-    pairs = zip(examples, model.tag(examples), strict=True)
+    pairs = zip(examples, model.tag(examples, min_score=0), strict=True)
     scores, right = np.array([(s.score, (s.start, s.end, s.label) in e.spans) for e, r in pairs for s in r.spans]).T
     return float(np.abs(np.bincount(np.minimum(scores * 10, 9).astype(int), scores - right)).sum() / len(scores))
 

@@ -37,6 +37,12 @@ def test_lookup_leaves_unchecked_labels_open(new_model):
     assert found(model.tag("Ada left with soup")) == [("Ada", "person"), ("soup", "food")]
 
 
+def test_a_stored_span_stays_whatever_the_next_word_might_be(new_model):
+    model = new_model([row("we met in New_York/city"), row("a train to New_York/city left")])
+    model.add_examples([row("we met in New/brand York today")])
+    assert found(model.tag("we met in New York today", min_score=1)) == [("New", "brand")]
+
+
 def test_lookup_in_a_script_without_spaces(new_model):
     assert new_model([row("我 在 北_京/city")]).tag("我在北京").in_memory
 

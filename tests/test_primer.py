@@ -64,6 +64,14 @@ def test_a_narrow_label_with_many_examples_leaves_other_kinds_to_the_broad_one(r
     assert [span.label for result in results for span in result.spans] == ["person", "person", "politician"]
 
 
+def test_a_label_is_added_for_mentions_that_the_fit_learnt_as_outside(real_model):
+    model = adapted(real_model, ["I met Ada_Byron/person in Leeds/city .", "Tom/person left Oslo/city early ."])
+    model.add_examples(map(row, ["She takes aspirin/drug daily .", "They gave him codeine/drug for the pain ."]))
+    result = model.tag("In Lyon, Maria Lopez was prescribed amoxicillin.", explain=True)
+    assert found(result) == [("Lyon", "city"), ("Maria Lopez", "person"), ("amoxicillin", "drug")]
+    assert {evidence.label for evidence in result.spans[-1].evidence} == {"drug"}
+
+
 def test_weak_spans_are_left_out_after_the_primer_unless_the_user_sets_a_score(new_model, encoder, tmp_path):
     model = new_model(ROWS, primer=True)
     assert model.config.decode_options().min_score == 0
@@ -79,6 +87,7 @@ def test_weak_spans_are_left_out_after_the_primer_unless_the_user_sets_a_score(n
     model.config.min_score = 0.1
     model.adapt()
     assert model.config.decode_options().min_score == 0.1
+    assert_same(model.tag(texts, min_score="auto"), model.tag(texts, min_score=0.4))
 
 
 @pytest.mark.parametrize("rows", [PLAIN_ROWS, random_rows(2600)], ids=["plain", "large"])
@@ -116,6 +125,9 @@ def test_with_nothing_left_to_fit_a_model_is_as_new(new_model):
 def test_no_primer_lasts_through_a_change_of_encoder(run, encoder, tmp_path):
     (file := tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, ROWS)))
     run("build", tmp_path / "model", "--examples", file, "--encoder", encoder(), "--no-primer")
+    run("set", tmp_path / "model", "--min-score", "0.2")
+    run("set", tmp_path / "model", "--min-score", "auto")
     run("adapt", tmp_path / "model", "--encoder", encoder("roberta"))
     model = BertForNeighborTokenCopy.from_pretrained(tmp_path / "model")
     assert (model.is_adapted, model.config.primer, used_primer(model)) == (True, False, False)
+    assert model.config.min_score == "auto"

@@ -52,6 +52,22 @@ def test_edits_never_change_the_weights_and_new_labels_work_at_once(new_model):
     torch.testing.assert_close(model.state_dict(), weights, rtol=0, atol=0)
 
 
+def test_renaming_changes_no_score_of_an_adapted_label_or_a_later_one(new_model, tmp_path):
+    model = new_model(random_rows(30))
+    model.adapt()
+    model.add_examples(random_rows(10, labels=["food"]))
+    texts = [*TEXTS, "Ada saw soup in Tokyo"]
+    before = model.tag(texts)
+    model.rename_label("city", " town")
+    model.rename_label("food", "meal")
+    model.save_pretrained(tmp_path)
+    for old, new in zip(
+        before, BertForNeighborTokenCopy.from_pretrained(tmp_path).tag(texts, explain=True), strict=True
+    ):
+        np.testing.assert_allclose(new.scores, old.scores, atol=1e-4)
+        assert all(0 < sum(evidence.weight for evidence in span.evidence) < 1.001 for span in new.spans)
+
+
 @pytest.mark.parametrize("rows", [ROWS[:1], [row("a"), row("b")], [row("Ada/person"), row("Tokyo/city")]])
 def test_adapt_leaves_alone_a_memory_with_nothing_to_learn_from(new_model, rows):
     model = new_model(rows)
