@@ -50,6 +50,11 @@ class Similarity(nn.Module):
         values = np.random.RandomState(0).standard_normal(tuple(self.projection.shape))
         return torch.from_numpy(values / 100).float().to(self.projection.device) * self.context_weights()[:, None]
 
+    def is_primed(self) -> bool:
+        """Whether the half that `adapt` leaves alone is other than the seeded one, by more than rounding."""
+        half = self.projection.shape[1] // 2
+        return not self.projection[:, half:].float().allclose(self.seeded_projection()[:, half:], rtol=0.01, atol=1e-6)
+
     def context_weights(self) -> Tensor:
         """[3, 1], of the word itself, the word before it and the word after it."""
         return torch.tensor([[1], [_CONTEXT_WEIGHT], [_CONTEXT_WEIGHT]], device=self.projection.device)

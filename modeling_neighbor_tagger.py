@@ -124,18 +124,23 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         model._reset_similarity()
         return model
 
-    def _reset_similarity(self) -> None:
+    def _reset_similarity(self, plain: bool = False) -> None:
         self.config.fitted = {}
         if self.similarity is not None:
-            self.similarity.load_state_dict(self._new_similarity(self.similarity).state_dict())
+            self.similarity.load_state_dict(self._new_similarity(self.similarity, plain).state_dict())
 
-    def _new_similarity(self, like: Similarity) -> Similarity:
+    def _suit_similarity(self, plain: bool) -> None:
+        """Before a memory's first examples: spans take a primed projection, and plain tags a random one."""
+        if self.config.primer and self.similarity is not None and self.similarity.is_primed() == plain:
+            self._reset_similarity(plain)
+
+    def _new_similarity(self, like: Similarity, plain: bool) -> Similarity:
         """One that knows no example: its statistics and its projection come from fixed text."""
         similarity, encoder = copy.deepcopy(like), self._word_encoder()
         lines = [[line[a:b] for a, b in Splitter().words(line)] for line in SAMPLE_TEXT.strip().splitlines()]
         windows = [window for words in lines for window in self._windows(words, [(0, len(words))])]
         similarity.reset(torch.cat(encoder.features(windows)))
-        if self.config.primer:
+        if self.config.primer and not plain:  # its kinds of mention would blur parts of speech
             with torch.autocast(self.device.type, enabled=False):
                 prime(similarity, Encoded.of(self._lessons(primer_examples()[::PRIMING_STEP]), encoder))
         return similarity
@@ -225,6 +230,8 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             stored = self._snapshot.memory
             given = examples_from_rows(rows, RowOptions(), self.plain)
             addition = plan_addition(stored, given, checked_labels, case_sensitive)
+            if addition.examples and not stored:
+                self._suit_similarity(addition.examples[0].plain)
             if adapt:
                 self._adapt({**stored, **{example.id: example for example in addition.examples}}, 0, progress)
             else:
@@ -346,6 +353,12 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         """Over the back end of the latest `_fingerprint`."""
         return self._word_encoder(self._backends.current.run)
 
+    def _seeded_encoder(self, width: int) -> WordEncoder:
+        """The same, with a random projection of this width, which neither the primer nor `adapt` has shaped."""
+        encoder = self._backend_encoder()
+        encoder.similarity = self.similarity and self.similarity.widened(width)
+        return encoder
+
     def _windows(self, words: Sequence[str], sentences: Iterable[Offsets], stride: int | None = None) -> list[Window]:
         size, stride = self.config.window_size, self.config.stride if stride is None else stride
         return [w for start, end in sentences for w in self._processor.windows(words[start:end], start, size, stride)]
@@ -377,15 +390,15 @@ class BertForNeighborTokenCopy(PreTrainedModel):
         examples = [by_id[id] for id in sorted(by_id)]
         self._fingerprint(examples=examples)
         lessons = sample_lessons(self._lessons(examples), MAX_WORDS)
-        is_few = sum(len(example.offsets) for example in examples) < MAX_WORDS
-        primer = self._lessons(primer_examples()) if self.config.primer and is_few and not examples[0].plain else []
+        is_few, plain = sum(len(example.offsets) for example in examples) < MAX_WORDS, examples[0].plain
+        primer = self._lessons(primer_examples()) if self.config.primer and is_few and not plain else []
         encoder = self._backend_encoder()
         with progress_bar(sum(len(lesson.tags) for lesson in (*lessons, *primer)), "Encoding", progress) as bar:
             own, others = (Encoded.of(part, encoder, bar) for part in (lessons, primer))
         with torch.autocast(self.device.type, enabled=False):
             fitted = fit(self.similarity, own, others if primer else None, seed, progress)
         if fitted is None:  # what an earlier memory taught must still go
-            fitted = self._new_similarity(self.similarity) if self.is_adapted else self.similarity, {}
+            fitted = self._new_similarity(self.similarity, plain) if self.is_adapted else self.similarity, {}
         encoder.similarity, settings = fitted
         entries = (encode or self._encode)(examples, encoder, progress)
         self.similarity.load_state_dict(encoder.similarity.state_dict())
@@ -401,9 +414,7 @@ class BertForNeighborTokenCopy(PreTrainedModel):
             options = self.config.decode_options(well_formed=True)
             request = Request(snapshot.index, options, self.config.metric(), max_evidence=max_evidence)
             claims = claims_of(request, snapshot.search)
-            encoder = self._backend_encoder()
-            encoder.similarity = self.similarity and self.similarity.widened(AUDIT_WIDTH)
-            encoded = self._vectors(self.list_examples(), encoder, progress)
+            encoded = self._vectors(self.list_examples(), self._seeded_encoder(AUDIT_WIDTH), progress)
             return findings(request, claims, claim_vectors(claims, map(torch.cat, encoded)), limit) if claims else []
 
     def with_encoder(self, encoder: str | os.PathLike[str], *, adapt: bool | None = None, **settings: Any) -> Self:

@@ -41,7 +41,7 @@ def run_induce(arguments: Namespace) -> None:
     if arguments.memory:
         check_new_folder(arguments.memory, remedy, arguments.overwrite)
     is_guided = not arguments.no_encoder and arguments.method != "em"
-    model = new_model(arguments) if is_guided or arguments.memory else None
+    model = new_model(arguments, primer=False) if is_guided or arguments.memory else None
     options = chosen(arguments, {"method": None, "spelling": None, "smoothing": None})
     tagger = induce(
         texts, dictionary, dev=dev if arguments.dev else None, encoder=model if is_guided else None, **options

@@ -47,10 +47,11 @@ class Likeness:
 
     def _encode(self, model: BertForNeighborTokenCopy, sentences: Sentences, progress: bool) -> Iterator[Tensor]:
         model._fingerprint()
+        encoder = model._seeded_encoder(model.config.width)  # the primer's kinds of mention would mislead here
         with progress_bar(len(self.owners), "Encoding", progress) as bar:
             for batch in batched_by_size(sentences, len, 8 * _AT_ONCE):
                 windows = [window for words in batch for window in model._windows(words, [(0, len(words))])]
-                yield torch.cat(model._backend_encoder().vectors(windows, bar=bar)).cpu()
+                yield torch.cat(encoder.vectors(windows, bar=bar)).cpu()
 
     @torch.no_grad()
     def copied(self, queries: Tensor, owners: Tensor, tags: Floats) -> Floats:

@@ -137,11 +137,10 @@ def induce(
 
     likeness = None
     if encoder is not None and method != "em":
-        model = BertForNeighborTokenCopy.from_encoder(encoder) if isinstance(encoder, str | os.PathLike) else encoder
-        likeness, settings["encoder"] = (
-            Likeness(model, text[:: sampling_step(text)], progress),
-            model.config.encoder_name,
-        )
+        if isinstance(encoder, str | os.PathLike):
+            encoder = BertForNeighborTokenCopy.from_encoder(encoder, primer=False)
+        likeness = Likeness(encoder, text[:: sampling_step(text)], progress)
+        settings["encoder"] = encoder.config.encoder_name
 
     grid = ADDED_COUNTS if method == "em" else VARIANCES
     if smoothing is None and held_out:

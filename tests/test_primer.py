@@ -92,10 +92,19 @@ def test_weak_spans_are_left_out_after_the_primer_unless_the_user_sets_a_score(n
 
 @pytest.mark.parametrize("rows", [PLAIN_ROWS, random_rows(2600)], ids=["plain", "large"])
 def test_it_is_not_encoded_for_plain_tags_or_a_large_memory(new_model, rows):
-    model, encoded = new_model([], primer=True), []
+    model, encoded = new_model(rows[:1], primer=True), []
     model.encoder.register_forward_pre_hook(lambda _, __, kw: encoded.append(len(kw["input_ids"])), with_kwargs=True)
     model.add_examples(rows, adapt=True)
     assert sum(encoded) == len(rows)
+
+
+def test_plain_tags_go_without_it_and_later_spans_have_it_again(new_model):
+    model = new_model(PLAIN_ROWS, primer=True)
+    assert_same(model.tag(TEXTS), new_model(PLAIN_ROWS, primer=False).tag(TEXTS))
+    model.adapt()
+    model.remove_examples(example.id for example in model.list_examples())
+    model.add_examples(ROWS)
+    assert_same(model.tag(TEXTS), new_model(ROWS, primer=True).tag(TEXTS))
 
 
 def test_adapting_with_it_forgets_the_last_time_and_ignores_order_and_autocast(new_model, encoder, tmp_path):
