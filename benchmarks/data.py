@@ -42,7 +42,7 @@ class Bench:
         return BertForNeighborTokenCopy.from_pretrained(self.output / name)
 
     def conll_model(self, backend: str = "torch") -> BertForNeighborTokenCopy:
-        """The default encoder with CoNLL-2003 train as memory, and nothing fitted."""
+        """The default encoder with CoNLL-2003 train as memory, not adapted."""
         name = "conll-model" if backend == "torch" else f"conll-{backend}"
         return self.kept(name, lambda: teach(self.read("conll2003/train.txt"), adapt=False, backend=backend))
 

@@ -2,7 +2,7 @@
 
 import random
 import statistics
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -30,51 +30,54 @@ def fine_tuned_on(bench: Bench, domain: str) -> dict[str, Any]:
     return bench.once(f"crossner-{domain}-classifier", partial(fine_tuned, train, dev=dev[:CURVE_DEV], test=test))
 
 
-def copied(train: Sequence[Example], test: Sequence[Example], encoder: str = DEFAULT_ENCODER) -> dict[str, float]:
+def adapted(train: Sequence[Example], test: Sequence[Example], **settings: Any) -> dict[str, float]:
     """The time runs from loading the encoder to the end of `adapt`."""
-    model, seconds = timed(partial(teach, train, encoder))
-    return {"adapted": f1(model, test), "unfitted": f1(teach(train, encoder, adapt=False), test), "seconds": seconds}
+    model, seconds = timed(partial(teach, train, **settings))
+    return {"adapted": f1(model, test), "seconds": seconds}
+
+
+def copied(train: Sequence[Example], test: Sequence[Example], encoder: str = DEFAULT_ENCODER) -> dict[str, float]:
+    return {**adapted(train, test, encoder=encoder), "unfitted": f1(teach(train, encoder, adapt=False), test)}
+
+
+def _by_domain(bench: Bench, title: str, measure: Callable[..., dict[str, float]]) -> None:
+    """A table of what `measure` gives for each CrossNER domain, from its train and test sets."""
+    results = [measure(d, *(bench.read(f"crossner/{d}/{split}.txt") for split in ("train", "test"))) for d in DOMAINS]
+    rows = {name: [result[name] for result in results] for name in results[0]}
+    print_table([title, *DOMAINS, "mean"], ([name, *row, statistics.mean(row)] for name, row in rows.items()))
+
+
+def _named(result: dict[str, float]) -> dict[str, float]:
+    return {
+        "F1, not adapted": result["unfitted"],
+        "F1, adapted": result["adapted"],
+        "seconds to load, add and adapt": result["seconds"],
+    }
 
 
 def crossner(bench: Bench) -> None:
-    results = []
-    for domain in DOMAINS:
-        data = [bench.read(f"crossner/{domain}/{split}.txt") for split in ("train", "test")]
-        ours = bench.once(f"crossner-{domain}", partial(copied, *data))
+    def measure(domain: str, train: list[Example], test: list[Example]) -> dict[str, float]:
+        ours = bench.once(f"crossner-{domain}", partial(copied, train, test))
+        alone = bench.once(f"crossner-{domain}-no-primer", partial(adapted, train, test, primer=False))
         peer = fine_tuned_on(bench, domain)
-        results.append(
-            [
-                ours["unfitted"],
-                ours["adapted"],
-                peer["test"]["argmax"],
-                peer["test"]["well_formed"],
-                ours["seconds"],
-                peer["seconds"],
-            ]
-        )
-    names = (
-        "F1, not adapted",
-        "F1, adapted",
-        "F1, fine-tuned",
-        "F1, fine-tuned, well-formed",
-        "seconds to load, add and adapt",
-        "seconds to fine-tune",
-    )
-    print_table(
-        ["CrossNER test", *DOMAINS, "mean"],
-        ([name, *row, statistics.mean(row)] for name, *row in zip(names, *results, strict=True)),
-    )
+        return _named(ours) | {
+            "F1, adapted, no primer": alone["adapted"],
+            "seconds, no primer": alone["seconds"],
+            "F1, fine-tuned": peer["test"]["argmax"],
+            "F1, fine-tuned, well-formed": peer["test"]["well_formed"],
+            "seconds to fine-tune": peer["seconds"],
+        }
+
+    _by_domain(bench, "CrossNER test", measure)
 
 
 def large_encoder(bench: Bench) -> None:
     """As `crossner`, on an encoder of three times the size."""
 
-    def row(domain: str) -> list[float]:
-        train, test = (bench.read(f"crossner/{domain}/{split}.txt") for split in ("train", "test"))
-        return list(bench.once(f"large-{domain}", partial(copied, train, test, LARGE_ENCODER)).values())
+    def measure(domain: str, train: list[Example], test: list[Example]) -> dict[str, float]:
+        return _named(bench.once(f"large-{domain}", partial(copied, train, test, LARGE_ENCODER)))
 
-    rows = zip(("F1, adapted", "F1, not adapted", "seconds to load, add and adapt"), *map(row, DOMAINS), strict=True)
-    print_table([LARGE_ENCODER, *DOMAINS, "mean"], ([name, *own, statistics.mean(own)] for name, *own in rows))
+    _by_domain(bench, LARGE_ENCODER, measure)
 
 
 def wnut(bench: Bench) -> None:
