@@ -1,6 +1,6 @@
 """Model settings and decode options."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -70,7 +70,7 @@ class Metric:
     opening_weight: float = 0.2
     balance: float = 0.0
     retrieval: str = "word"
-    fitted_labels: Sequence[str] | None = None
+    fitted_labels: frozenset[str] | None = None
 
     def __post_init__(self) -> None:
         check_number("scale", self.scale, 1e-6)
@@ -166,15 +166,19 @@ class NeighborTaggerConfig(PretrainedConfig):
         return 50_000 if self.backend == "int8" else 300_000
 
     def metric(self) -> Metric:
-        return Metric(**self._values(_METRIC_SETTINGS), fitted_labels=self.fitted.get("labels"))
+        seen = frozenset(self.fitted["labels"]) if "labels" in self.fitted else None
+        return Metric(**self._values(_METRIC_SETTINGS), fitted_labels=seen)
 
     def _values(self, names: Iterable[str], **overrides: Any) -> dict[str, Any]:
         """These settings, with what `adapt` found for "auto". Where it found nothing, a name is left out."""
-        given = {name: getattr(self, name) if overrides.get(name) is None else overrides[name] for name in names}
-        is_auto = {name for name, value in given.items() if value == AUTO == DEFAULTS[name]}
-        return {
-            n: self.fitted[n] if n in is_auto else v for n, v in given.items() if n in self.fitted or n not in is_auto
-        }
+        values = {}
+        for name in names:
+            value = getattr(self, name) if overrides.get(name) is None else overrides[name]
+            if value != AUTO or DEFAULTS[name] != AUTO:
+                values[name] = value
+            elif name in self.fitted:
+                values[name] = self.fitted[name]
+        return values
 
     def to_saved_dict(self) -> dict[str, Any]:
         """What `config.json` holds, with the entries that let transformers find the code beside it."""
